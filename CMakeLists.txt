@@ -1,0 +1,36 @@
+cmake_minimum_required(VERSION 3.22)
+project(usvm VERSION 0.1.0 DESCRIPTION "A conformance suite for OpenCL's draft cl_khr_unified_svm" LANGUAGES CXX)
+
+option(USVM_SELFTESTS "Build the tests of the suite itself (needs GoogleTest)" OFF)
+option(USVM_WERROR "Treat compiler warnings as errors" OFF)
+set(USVM_SANITIZE "" CACHE STRING "Sanitizers to build with, such as address,undefined")
+
+if(NOT CMAKE_BUILD_TYPE)
+  set(CMAKE_BUILD_TYPE Release)
+endif()
+set(CMAKE_CXX_FLAGS_RELEASE "-O2")
+set(CMAKE_CXX_STANDARD 20)
+set(CMAKE_CXX_STANDARD_REQUIRED ON)
+set(CMAKE_CXX_EXTENSIONS OFF)
+set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
+set(CMAKE_CXX_VISIBILITY_PRESET hidden)
+set(CMAKE_POSITION_INDEPENDENT_CODE ON)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+# The build tree has the layout of an installation, so the programs find the layers in both.
+set(CMAKE_RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/bin")
+
+find_package(OpenCL REQUIRED)
+find_package(Threads REQUIRED)
+find_package(fmt REQUIRED)
+find_package(nlohmann_json 3.10 REQUIRED)
+find_package(CLI11 REQUIRED)
+find_package(Python3 3.11 REQUIRED COMPONENTS Interpreter)
+
+include(cmake/targets.cmake)
+enable_testing()
+
+add_subdirectory(test_common)
+add_subdirectory(layers)
+if(USVM_SELFTESTS)
+  add_subdirectory(selftest)
+endif()
