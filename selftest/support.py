@@ -47,7 +47,9 @@ class TestCase(unittest.TestCase):
     maxDiff = None
 
     def setUp(self):
-        self.folder = Path(self.enterContext(tempfile.TemporaryDirectory()))
+        folder = tempfile.TemporaryDirectory()
+        self.addCleanup(folder.cleanup)
+        self.folder = Path(folder.name)
 
     def need_driver(self, name):
         if name not in DRIVERS:

@@ -1,1 +1,4 @@
 add_subdirectory(base)
+add_subdirectory(os)
+add_subdirectory(catalogue)
+add_subdirectory(results)

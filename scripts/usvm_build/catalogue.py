@@ -1,0 +1,103 @@
+"""Reads and checks the requirement catalogue in expected/."""
+
+import configparser
+import re
+from dataclasses import dataclass
+from pathlib import Path
+
+SOURCE = Path(__file__).resolve().parents[2]
+EXPECTED = SOURCE / "expected"
+BINDING = ("core", "draft", "intent")
+STANDINGS = (*BINDING, "open", "undefined")
+
+
+@dataclass(frozen=True)
+class Requirement:
+    id: str
+    statement: str
+    standing: str
+    source: str
+    applies: str
+    per: str
+    needs: str
+    readings: str = ""
+    unobserved: str = ""
+
+    @property
+    def area(self) -> str:
+        return self.id.partition(".")[0]
+
+    @property
+    def binding(self) -> bool:
+        return self.standing in BINDING
+
+
+@dataclass(frozen=True)
+class Reading:
+    id: str
+    title: str
+    problem: str
+    reading: str = ""
+
+
+@dataclass(frozen=True)
+class Catalogue:
+    areas: dict[str, str]
+    device_features: dict[str, str]
+    type_features: dict[str, str]
+    readings: list[Reading]
+    requirements: list[Requirement]
+
+
+def read_ini(path: Path) -> dict[str, dict[str, str]]:
+    """Sections and their keys, with each value on one line."""
+    parser = configparser.ConfigParser(interpolation=None, comment_prefixes=())
+    lines = path.read_text(encoding="utf-8-sig").splitlines()
+    try:
+        # Only a # in the first column starts a comment: a wrapped line may begin with an issue number.
+        parser.read_file(("" if line.startswith("#") else line for line in lines), str(path))
+    except configparser.Error as error:
+        raise SystemExit(str(error)) from error
+    return {name: {key: " ".join(text.split()) for key, text in parser[name].items()} for name in parser.sections()}
+
+
+def capability_names() -> set[str]:
+    header = (SOURCE / "test_common/base/capabilities.hpp").read_text(encoding="utf-8")
+    return set(re.findall(r'"([A-Z_]+)"', header)) | {f"BIT_{bit}" for bit in range(15, 64)}
+
+
+def mistakes_in(row: Requirement, catalogue: Catalogue, type_words: set[str]) -> list[str]:
+    words = set(catalogue.device_features) | (type_words if row.per == "type" else set())
+    readings = {reading.id for reading in catalogue.readings}
+    found = [f"needs the unknown feature {word}" for word in re.findall(r"\w+", row.needs) if word not in words]
+    found += [f"names the unknown reading {name}" for name in row.readings.split() if name not in readings]
+    if row.standing not in STANDINGS:
+        found.append(f"has the standing {row.standing}, not one of {', '.join(STANDINGS)}")
+    if row.per not in ("type", "device"):
+        found.append("must be per type or per device")
+    if row.binding and row.unobserved:
+        found.append("is binding, so it needs a check and cannot be unobserved")
+    return found
+
+
+def load() -> Catalogue:
+    features = read_ini(EXPECTED / "features.ini")
+    catalogue = Catalogue(
+        areas=read_ini(EXPECTED / "areas.ini")["areas"],
+        device_features=features["device"],
+        type_features=features["type"],
+        readings=[Reading(name, **keys) for name, keys in read_ini(EXPECTED / "readings.ini").items()],
+        requirements=[],
+    )
+    type_words = capability_names() | set(catalogue.type_features)
+    for area in catalogue.areas:
+        path = EXPECTED / f"requirements/{area}.ini"
+        for name, keys in read_ini(path).items():
+            try:
+                row = Requirement(name, **keys)
+            except TypeError as error:
+                raise SystemExit(f"{path}: [{name}]: {error}") from error
+            if mistakes := mistakes_in(row, catalogue, type_words):
+                raise SystemExit(f"{path}: [{name}] {'; '.join(mistakes)}")
+            catalogue.requirements.append(row)
+    return catalogue

@@ -1,0 +1,81 @@
+#include "test_common/results/records.hpp"
+
+#include <nlohmann/json.hpp>
+#include <stdexcept>
+
+#include "test_common/base/text.hpp"
+
+namespace usvm {
+
+// An enumeration is written as its name. An unknown name is an error, never a default.
+#define USVM_JSON_BY_NAME(Enum, last)                                                \
+  static void to_json(nlohmann::json& json, Enum value) { json = name_of(value); }   \
+  static void from_json(const nlohmann::json& json, Enum& value) {                   \
+    const auto& name = json.get_ref<const std::string&>();                           \
+    for (int each = 0; each <= static_cast<int>(Enum::last); ++each) {               \
+      value = static_cast<Enum>(each);                                               \
+      if (name_of(value) == name) return;                                            \
+    }                                                                                \
+    throw std::runtime_error(formatted("\"{}\" is no {}", name, lower_case(#Enum))); \
+  }
+
+USVM_JSON_BY_NAME(Provider, Layer)
+USVM_JSON_BY_NAME(Verdict, Violated)
+USVM_JSON_BY_NAME(Outcome, Skip)
+USVM_JSON_BY_NAME(Ending, Excused)
+USVM_JSON_BY_NAME(Retry, FollowsCase)
+
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Finding, requirement, verdict, detail, subcase, checks, bridge_alone)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(CaseResult, name, test, types, outcome, ending, reason, findings, output, rerun,
+                                   seconds)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(TypeDescription, label, index, capabilities, features)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(DeviceDescription, platform, platform_version, name, vendor, version, driver_version,
+                                   kind, provider, features, types)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(RunHeader, suite_version, draft_commit, started, command, seed, core_only, wimpy,
+                                   thorough, probe_undefined, filtered, shard, shard_count, device, notice, cases,
+                                   cases_in_all_shards, idle_tests)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(RetryRecord, name, retry, follows)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(RunEnd, interrupted, seconds)
+
+namespace {
+
+constexpr const char* kFormatName = "usvm-results";
+constexpr const char* kRecordKinds[] = {"run", "case", "retry", "end"};
+
+RunHeader decode_header(const nlohmann::json& json) {
+  if (json.at("format") != kFormatName) throw std::runtime_error("this is not a results file of this suite");
+  const int version = json.at("format_version").get<int>();
+  if (version != kResultsVersion) {
+    throw std::runtime_error(
+        formatted("the format version is {}, and this release reads {}; use a newer usvm", version, kResultsVersion));
+  }
+  return json.get<RunHeader>();
+}
+
+}  // namespace
+
+std::string encode_record(const Record& record) {
+  nlohmann::json json = std::visit([](const auto& body) { return nlohmann::json(body); }, record);
+  json["record"] = kRecordKinds[record.index()];
+  if (std::holds_alternative<RunHeader>(record)) {
+    json["format"] = kFormatName;
+    json["format_version"] = kResultsVersion;
+  }
+  return json.dump(-1, ' ', false, nlohmann::json::error_handler_t::replace) + "\n";
+}
+
+Record decode_record(std::string_view line) {
+  try {
+    const auto json = nlohmann::json::parse(line);
+    const auto& kind = json.at("record").get_ref<const std::string&>();
+    if (kind == "run") return decode_header(json);
+    if (kind == "case") return json.get<CaseResult>();
+    if (kind == "retry") return json.get<RetryRecord>();
+    if (kind == "end") return json.get<RunEnd>();
+    throw std::runtime_error(formatted("\"{}\" is no kind of record", kind));
+  } catch (const nlohmann::json::exception& error) {
+    throw std::runtime_error(error.what());
+  }
+}
+
+}  // namespace usvm
