@@ -1,0 +1,39 @@
+#include "test_common/os/memory.hpp"
+
+#include <malloc.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+#include <cstdlib>
+#include <new>
+
+namespace usvm::os {
+
+size_t page_size() { return sysconf(_SC_PAGESIZE); }
+
+size_t available_memory() { return sysconf(_SC_AVPHYS_PAGES) * page_size(); }
+
+Pages::Pages(size_t size, Sharing sharing) : size_((size + page_size() - 1) / page_size() * page_size()) {
+  const int flags = MAP_ANONYMOUS | (sharing == Sharing::Private ? MAP_PRIVATE : MAP_SHARED);
+  void* pages = mmap(nullptr, size_ + page_size(), PROT_READ | PROT_WRITE, flags, -1, 0);
+  if (pages == MAP_FAILED) throw std::bad_alloc();
+  begin_ = static_cast<std::uint8_t*>(pages);
+  mprotect(end(), page_size(), PROT_NONE);
+}
+
+Pages::~Pages() { munmap(begin_, size_ + page_size()); }
+
+void Pages::make_read_only() { mprotect(begin_, size_, PROT_READ); }
+
+void keep_freed_memory() {
+  constexpr size_t kKept = size_t{256} << 20;
+  mallopt(M_MMAP_MAX, 0);
+  mallopt(M_TRIM_THRESHOLD, 2 * kKept);
+  // Growing the heap now costs nothing until it is touched, and lets it have huge pages.
+  void* volatile block = std::malloc(kKept);
+  const auto first_page = (reinterpret_cast<std::uintptr_t>(block) / page_size() + 1) * page_size();
+  if (block != nullptr) madvise(reinterpret_cast<void*>(first_page), kKept - page_size(), MADV_HUGEPAGE);
+  std::free(block);
+}
+
+}  // namespace usvm::os

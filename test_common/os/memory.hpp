@@ -1,0 +1,33 @@
+// Memory with properties that only the operating system can give.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+
+namespace usvm::os {
+
+size_t page_size();
+size_t available_memory();
+
+// Zeroed pages, followed by one that cannot be touched.
+class Pages {
+ public:
+  enum class Sharing : std::uint8_t { Private, WithChildren };
+
+  explicit Pages(size_t size, Sharing sharing = Sharing::Private);
+  Pages(const Pages&) = delete;
+  ~Pages();
+
+  std::uint8_t* begin() const { return begin_; }
+  std::uint8_t* end() const { return begin_ + size_; }  // where the forbidden page starts
+  void make_read_only();
+
+ private:
+  std::uint8_t* begin_;
+  size_t size_;
+};
+
+// Has the heap keep large blocks once they are freed. Fresh pages cost more than the copies that tests make in them.
+void keep_freed_memory();
+
+}  // namespace usvm::os
