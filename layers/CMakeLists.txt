@@ -1,1 +1,3 @@
 add_subdirectory(base)
+add_subdirectory(extension)
+add_subdirectory(bridge)

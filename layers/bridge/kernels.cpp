@@ -1,0 +1,169 @@
+// Kernel arguments and execution information.
+#include <algorithm>
+
+#include "layers/bridge/bridge.hpp"
+#include "layers/extension/checks.hpp"
+#include "layers/extension/handle_table.hpp"
+
+namespace usvm::bridge {
+namespace {
+
+// What the application has set that the driver knows in another form.
+struct KernelState {
+  bool indirect = false;
+  bool system_off = false;
+  std::vector<void*> listed_usm;
+};
+auto& kernel_states = *new HandleTable<cl_kernel, KernelState>;
+
+cl_int set_flag(cl_kernel kernel, cl_kernel_exec_info name, bool on) {
+  const cl_bool value = on ? CL_TRUE : CL_FALSE;
+  return next.clSetKernelExecInfo(kernel, name, sizeof value, &value);
+}
+
+cl_int set_list(cl_kernel kernel, cl_kernel_exec_info name, const std::vector<void*>& pointers) {
+  const cl_int status = next.clSetKernelExecInfo(kernel, name, pointers.size() * sizeof(void*),
+                                                 pointers.empty() ? nullptr : pointers.data());
+  // The application did not ask for an empty list. A driver that refuses it keeps the old one, which only allows more.
+  return pointers.empty() ? CL_SUCCESS : status;
+}
+
+// A null buffer is core's way to pass NULL. Given it as an SVM pointer, some drivers keep the earlier value.
+cl_int set_null_argument(cl_kernel kernel, cl_uint index) {
+  if (index >= info<cl_uint>(next.clGetKernelInfo, kernel, CL_KERNEL_NUM_ARGS)) {
+    return answered_alone(CL_INVALID_ARG_INDEX);
+  }
+  cl_mem none = nullptr;
+  return next.clSetKernelArg(kernel, index, sizeof none, &none);
+}
+
+std::shared_ptr<const Context> bridged_context(cl_kernel kernel) {
+  auto context = context_of(kernel);
+  return context != nullptr && context->has_extension() ? std::move(context) : nullptr;
+}
+
+cl_int CL_API_CALL set_svm_argument(cl_kernel kernel, cl_uint index, const void* pointer) {
+  const Memory memory = classify(pointer);
+  const auto context = memory == Memory::kCore ? nullptr : bridged_context(kernel);
+  if (context == nullptr) return next.clSetKernelArgSVMPointer(kernel, index, pointer);
+  if (pointer == nullptr) return set_null_argument(kernel, index);
+  const UsmFunctions& usm = platform_of(*context).usm;
+  const cl_int status = memory == Memory::kTranslated && usm.set_argument != nullptr
+                            ? usm.set_argument(kernel, index, pointer)
+                            : next.clSetKernelArgSVMPointer(kernel, index, pointer);
+  if (status != CL_INVALID_ARG_VALUE || find_allocation(pointer, *context) != nullptr) return status;
+  // Any value is valid now. The kernel cannot follow one that the driver does not know, so NULL serves as well.
+  return answered_alone(set_null_argument(kernel, index));
+}
+
+cl_int apply_indirect_access(cl_kernel kernel, const Context& context, const KernelState& state) {
+  const BridgedPlatform& platform = platform_of(context);
+  cl_int status = CL_SUCCESS;
+  bool asked_driver = false;
+  auto set_for = [&](Source source, cl_kernel_exec_info name, bool on) {
+    const cl_uint index = platform.index_of(source);
+    if (index == CL_UINT_MAX || context.capabilities(index) == 0) return;
+    asked_driver = true;
+    status = first_error({status, set_flag(kernel, name, on)});
+  };
+  set_for(Source::kUsmDevice, CL_KERNEL_EXEC_INFO_INDIRECT_DEVICE_ACCESS_INTEL, state.indirect);
+  set_for(Source::kUsmHost, CL_KERNEL_EXEC_INFO_INDIRECT_HOST_ACCESS_INTEL, state.indirect);
+  set_for(Source::kUsmShared, CL_KERNEL_EXEC_INFO_INDIRECT_SHARED_ACCESS_INTEL, state.indirect);
+  if (state.system_off) set_for(Source::kSystem, CL_KERNEL_EXEC_INFO_SVM_FINE_GRAIN_SYSTEM, state.indirect);
+  return asked_driver ? status : answered_alone(status);
+}
+
+cl_int set_pointer_list(cl_kernel kernel, const Context& context, std::span<void* const> pointers) {
+  std::vector<void*> core;
+  std::vector<void*> usm;
+  for (void* pointer : pointers) {
+    if (const auto allocation = find_allocation(pointer, context)) {
+      (allocation->needs_translation ? usm : core).push_back(pointer);
+    }
+  }
+  KernelState state = kernel_states.find(kernel);
+  // Some drivers keep one list for both kinds, so an empty one goes first.
+  if (usm.empty() && !state.listed_usm.empty()) set_list(kernel, CL_KERNEL_EXEC_INFO_USM_PTRS_INTEL, usm);
+  cl_int status = core.size() == pointers.size() ? next.clSetKernelExecInfo(kernel, CL_KERNEL_EXEC_INFO_SVM_PTRS,
+                                                                            pointers.size_bytes(), pointers.data())
+                                                 : set_list(kernel, CL_KERNEL_EXEC_INFO_SVM_PTRS, core);
+  if (status == CL_SUCCESS && !usm.empty()) status = set_list(kernel, CL_KERNEL_EXEC_INFO_USM_PTRS_INTEL, usm);
+  const bool all_ignored = !pointers.empty() && core.empty() && usm.empty();
+  if (usm != state.listed_usm) {
+    state.listed_usm = std::move(usm);
+    kernel_states.set(kernel, std::move(state));
+  }
+  return all_ignored ? answered_alone(status) : status;
+}
+
+cl_int CL_API_CALL set_exec_info(cl_kernel kernel, cl_kernel_exec_info name, size_t size, const void* value) {
+  const bool is_indirect_flag = name == CL_KERNEL_EXEC_INFO_SVM_INDIRECT_ACCESS_KHR;
+  const bool concerns_svm =
+      is_indirect_flag || name == CL_KERNEL_EXEC_INFO_SVM_PTRS || name == CL_KERNEL_EXEC_INFO_SVM_FINE_GRAIN_SYSTEM;
+  const auto context = concerns_svm ? context_of(kernel) : nullptr;
+  const cl_int verdict = context == nullptr ? CL_SUCCESS : check_exec_info(*context, name, size, value);
+  if (is_indirect_flag && verdict != CL_SUCCESS) return answered_alone(verdict);
+  if (context == nullptr || !context->has_extension() || verdict != CL_SUCCESS) {
+    return next.clSetKernelExecInfo(kernel, name, size, value);
+  }
+  if (name == CL_KERNEL_EXEC_INFO_SVM_PTRS) {
+    return set_pointer_list(kernel, *context, {static_cast<void* const*>(value), size / sizeof(void*)});
+  }
+
+  const bool on = *static_cast<const cl_bool*>(value) != CL_FALSE;
+  KernelState state = kernel_states.find(kernel);
+  if (is_indirect_flag) {
+    state.indirect = on;
+  } else if (const cl_int status = next.clSetKernelExecInfo(kernel, name, size, value)) {
+    return status;
+  } else {
+    state.system_off = !on;
+  }
+  kernel_states.set(kernel, state);
+  return is_indirect_flag || state.indirect ? apply_indirect_access(kernel, *context, state) : CL_SUCCESS;
+}
+
+// Nothing says that a driver's clone inherits the USM settings.
+cl_kernel CL_API_CALL clone_kernel(cl_kernel source, cl_int* status) {
+  cl_kernel clone = next.clCloneKernel(source, status);
+  if (clone == nullptr) return nullptr;
+  const KernelState state = kernel_states.find(source);
+  kernel_states.set(clone, state);
+  if (state.indirect) apply_indirect_access(clone, *context_of(clone), state);
+  if (!state.listed_usm.empty()) set_list(clone, CL_KERNEL_EXEC_INFO_USM_PTRS_INTEL, state.listed_usm);
+  return clone;
+}
+
+// A command may hold a kernel's last reference, so a state can outlive its kernel. A new kernel drops it.
+cl_kernel CL_API_CALL create_kernel(cl_program program, const char* name, cl_int* status) {
+  cl_kernel kernel = next.clCreateKernel(program, name, status);
+  kernel_states.erase(kernel);
+  return kernel;
+}
+
+cl_int CL_API_CALL create_kernels(cl_program program, cl_uint capacity, cl_kernel* kernels, cl_uint* count_out) {
+  cl_uint count = 0;
+  cl_uint* counted = count_out != nullptr ? count_out : &count;
+  const cl_int status = next.clCreateKernelsInProgram(program, capacity, kernels, counted);
+  if (status != CL_SUCCESS || kernels == nullptr) return status;
+  for (cl_kernel kernel : std::span(kernels, std::min(capacity, *counted))) kernel_states.erase(kernel);
+  return status;
+}
+
+cl_int CL_API_CALL release_kernel(cl_kernel kernel) {
+  if (info<cl_uint>(next.clGetKernelInfo, kernel, CL_KERNEL_REFERENCE_COUNT) == 1) kernel_states.erase(kernel);
+  return next.clReleaseKernel(kernel);
+}
+
+}  // namespace
+
+void install_kernels(cl_icd_dispatch& table) {
+  table.clSetKernelArgSVMPointer = set_svm_argument;
+  table.clSetKernelExecInfo = set_exec_info;
+  table.clCloneKernel = clone_kernel;
+  table.clCreateKernel = create_kernel;
+  table.clCreateKernelsInProgram = create_kernels;
+  table.clReleaseKernel = release_kernel;
+}
+
+}  // namespace usvm::bridge

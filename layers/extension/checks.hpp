@@ -1,0 +1,47 @@
+// The listed errors of the SVM commands and of clSetKernelExecInfo, for calls that a layer answers for.
+// Each function yields CL_SUCCESS or the error.
+#pragma once
+
+#include <initializer_list>
+#include <span>
+
+#include "layers/extension/devices.hpp"
+
+namespace usvm::extension {
+
+struct WaitList {
+  cl_uint count;
+  const cl_event* events;
+
+  std::span<const cl_event> all() const { return {events, count}; }
+};
+
+// The arguments of clEnqueueSVMMigrateMem.
+struct Migration {
+  cl_uint count;
+  const void** pointers;
+  const size_t* sizes;
+  cl_mem_migration_flags flags;
+
+  // 0 stands for the whole allocation.
+  size_t size(cl_uint index) const { return sizes == nullptr ? 0 : sizes[index]; }
+  bool is_blank(cl_uint index) const { return pointers[index] == nullptr && size(index) == 0; }
+};
+
+cl_int first_error(std::initializer_list<cl_int> statuses);
+
+cl_int check_wait_list(cl_context context, WaitList wait_list);
+// Whether one of the events has ended in an error.
+bool has_failed(WaitList wait_list);
+
+// `device` is the queue's.
+cl_int check_copy(const Device& device, const void* destination, const void* source, size_t size);
+cl_int check_fill(const Device& device, const void* destination, const void* pattern, size_t pattern_size, size_t size);
+cl_int check_migration(const Context& context, const Device& device, const Migration& migration);
+cl_int check_free_list(cl_uint count, void* const* pointers);
+cl_int check_map_flags(cl_map_flags flags);
+
+// For the three SVM parameters of clSetKernelExecInfo.
+cl_int check_exec_info(const Context& context, cl_kernel_exec_info name, size_t size, const void* value);
+
+}  // namespace usvm::extension
