@@ -13,6 +13,9 @@ struct KernelState {
   bool indirect = false;
   bool system_off = false;
   std::vector<void*> listed_usm;
+
+  // Intel's CPU runtime refuses to launch a kernel that has a USM list but not the indirect-access flags.
+  bool needs_usm_flags() const { return indirect || !listed_usm.empty(); }
 };
 auto& kernel_states = *new HandleTable<cl_kernel, KernelState>;
 
@@ -66,9 +69,9 @@ cl_int apply_indirect_access(cl_kernel kernel, const Context& context, const Ker
     asked_driver = true;
     status = first_error({status, set_flag(kernel, name, on)});
   };
-  set_for(Source::kUsmDevice, CL_KERNEL_EXEC_INFO_INDIRECT_DEVICE_ACCESS_INTEL, state.indirect);
-  set_for(Source::kUsmHost, CL_KERNEL_EXEC_INFO_INDIRECT_HOST_ACCESS_INTEL, state.indirect);
-  set_for(Source::kUsmShared, CL_KERNEL_EXEC_INFO_INDIRECT_SHARED_ACCESS_INTEL, state.indirect);
+  set_for(Source::kUsmDevice, CL_KERNEL_EXEC_INFO_INDIRECT_DEVICE_ACCESS_INTEL, state.needs_usm_flags());
+  set_for(Source::kUsmHost, CL_KERNEL_EXEC_INFO_INDIRECT_HOST_ACCESS_INTEL, state.needs_usm_flags());
+  set_for(Source::kUsmShared, CL_KERNEL_EXEC_INFO_INDIRECT_SHARED_ACCESS_INTEL, state.needs_usm_flags());
   if (state.system_off) set_for(Source::kSystem, CL_KERNEL_EXEC_INFO_SVM_FINE_GRAIN_SYSTEM, state.indirect);
   return asked_driver ? status : answered_alone(status);
 }
@@ -90,7 +93,10 @@ cl_int set_pointer_list(cl_kernel kernel, const Context& context, std::span<void
   if (status == CL_SUCCESS && !usm.empty()) status = set_list(kernel, CL_KERNEL_EXEC_INFO_USM_PTRS_INTEL, usm);
   const bool all_ignored = !pointers.empty() && core.empty() && usm.empty();
   if (usm != state.listed_usm) {
+    const bool had_flags = state.needs_usm_flags();
     state.listed_usm = std::move(usm);
+    if (state.needs_usm_flags() != had_flags)
+      status = first_error({status, apply_indirect_access(kernel, context, state)});
     kernel_states.set(kernel, std::move(state));
   }
   return all_ignored ? answered_alone(status) : status;
@@ -129,7 +135,7 @@ cl_kernel CL_API_CALL clone_kernel(cl_kernel source, cl_int* status) {
   if (clone == nullptr) return nullptr;
   const KernelState state = kernel_states.find(source);
   kernel_states.set(clone, state);
-  if (state.indirect) apply_indirect_access(clone, *context_of(clone), state);
+  if (state.needs_usm_flags()) apply_indirect_access(clone, *context_of(clone), state);
   if (!state.listed_usm.empty()) set_list(clone, CL_KERNEL_EXEC_INFO_USM_PTRS_INTEL, state.listed_usm);
   return clone;
 }
