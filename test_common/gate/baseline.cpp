@@ -1,0 +1,158 @@
+#include "test_common/gate/baseline.hpp"
+
+#include <algorithm>
+#include <stdexcept>
+
+#include "test_common/base/text.hpp"
+#include "test_common/os/files.hpp"
+#include "test_common/results/lines.hpp"
+
+namespace usvm {
+namespace {
+
+constexpr size_t kLargestBaseline = size_t{16} << 20;
+constexpr size_t kMostKeptLines = 10'000;
+constexpr std::string_view kHeadings[] = {
+    "", "[known failures]", "[intermittent]", "[skip]", "[same device]", "[inventory]", "[end]"};
+
+void check_format_line(std::string_view line) {
+  const std::vector<std::string> words = words_of(lower_case(line));
+  if (joined(words, " ") == kBaselineHeading) return;
+  if (words.size() == 2 && kBaselineHeading.starts_with(words[0] + " ")) {
+    throw std::runtime_error(formatted("the format version is {}, and this release reads \"{}\"; use a newer usvm",
+                                       excerpt(words[1]), kBaselineHeading));
+  }
+  throw std::runtime_error(formatted("this is not a baseline: it should begin with \"{}\"", kBaselineHeading));
+}
+
+Section parse_heading(std::string_view line) {
+  const std::string_view heading = trimmed(line.substr(0, line.find('#')));
+  if (heading.ends_with(']')) {
+    const std::string name = joined(words_of(lower_case(heading.substr(1, heading.size() - 2))), " ");
+    const auto* found = std::ranges::find(kHeadings, "[" + name + "]");
+    if (found != std::end(kHeadings)) return static_cast<Section>(found - kHeadings);
+  }
+  throw std::runtime_error(formatted(
+      "{} is no section; expected [known failures], [intermittent], [skip] or [same device]", excerpt(heading)));
+}
+
+Entry parse_entry(Section section, size_t number, std::string_view line) {
+  if (section == Section::None || section == Section::End) {
+    throw std::runtime_error(formatted("\"{}\" is in no section; put it under one such as [skip]", excerpt(line)));
+  }
+  const size_t colon = line.find(':');
+  const std::string_view patterns = trimmed(line.substr(0, colon));
+  const std::string_view reason = colon == line.npos ? "" : trimmed(line.substr(colon + 1));
+  if (patterns.empty() || reason.empty()) {
+    throw std::runtime_error(formatted("expected \"PATTERN: reason\", not \"{}\"", excerpt(line)));
+  }
+  Entry entry{.section = section, .reason = one_line(valid_utf8(reason)), .line_number = number};
+  if (section == Section::SameDevice) {
+    entry.subject = lower_case(patterns);
+    return entry;
+  }
+  for (const std::string& word : words_of(lower_case(patterns))) {
+    if (word != "*") check_name(std::string_view(word).substr(0, word.size() - (word.ends_with('*') ? 1 : 0)));
+    std::string& field = word.find('.') == word.npos ? entry.subject : entry.requirement;
+    if (!field.empty())
+      throw std::runtime_error("an entry takes one requirement, one pattern for cases, or one of each");
+    field = word;
+  }
+  if (entry.subject.empty() && entry.requirement.empty()) throw std::runtime_error("the entry has no pattern");
+  if (section == Section::Skip && !entry.requirement.empty()) {
+    throw std::runtime_error(formatted("[skip] takes tests and cases, and {} is a requirement", entry.requirement));
+  }
+  return entry;
+}
+
+// An id that only the inventory knows is from another release of the suite; any other unknown id is a slip.
+void check_requirements_exist(const Baseline& baseline) {
+  std::set<std::string_view> ids;
+  for (const Requirement& known : all_requirements()) ids.insert(known.id);
+  if (baseline.inventory) {
+    std::set<const CaseState*> states;
+    for (const auto& [name, state] : baseline.inventory->cases) states.insert(state.get());
+    for (const CaseState* state : states) {
+      ids.insert(state->violates.begin(), state->violates.end());
+      ids.insert(state->checks.begin(), state->checks.end());
+    }
+  }
+  for (const Entry& entry : baseline.entries) {
+    if (entry.requirement.empty()) continue;
+    const auto nearest = ids.lower_bound(std::string_view(entry.requirement).substr(0, entry.requirement.find('*')));
+    if (nearest == ids.end() || !matches_pattern(entry.requirement, *nearest)) {
+      throw std::runtime_error(
+          formatted("{}:{}: there is no requirement {}", baseline.path, entry.line_number, entry.requirement));
+    }
+  }
+}
+
+}  // namespace
+
+std::string_view heading_of(Section section) { return kHeadings[static_cast<size_t>(section)]; }
+
+bool matches_pattern(std::string_view pattern, std::string_view name) {
+  const bool is_prefix = pattern.ends_with('*');
+  pattern.remove_suffix(is_prefix ? 1 : 0);
+  auto same_letter = [](unsigned char a, unsigned char b) { return std::tolower(a) == std::tolower(b); };
+  return std::ranges::equal(pattern, is_prefix ? name.substr(0, pattern.size()) : name, same_letter);
+}
+
+bool Entry::covers(std::string_view case_name, std::string_view requirement_id) const {
+  return (requirement.empty() || matches_pattern(requirement, requirement_id)) &&
+         (subject.empty() || matches_pattern(subject, case_name) || matches_pattern(subject, test_of(case_name)));
+}
+
+const Entry* Baseline::find(Section section, std::string_view case_name, std::string_view requirement) const {
+  const Entry* found = nullptr;
+  for (const Entry& entry : entries) {
+    if (entry.section != section || !entry.covers(case_name, requirement)) continue;
+    if (entry.reviewed()) return &entry;
+    found = &entry;
+  }
+  return found;
+}
+
+Baseline parse_baseline(const std::string& path, std::string_view contents) {
+  Baseline baseline{.path = path};
+  Section section = Section::None;
+  bool recognised = false;
+  size_t last_line = 0;
+  for_each_line(path, contents, [&](size_t number, std::string_view line) {
+    last_line = number;
+    const bool in_inventory = section == Section::Inventory;
+    if (line.empty() || line.starts_with('#')) {
+      if (line == kInventoryWarning || (line.empty() && section >= Section::Inventory)) return;
+    } else if (!recognised) {
+      check_format_line(line);
+      recognised = true;
+    } else if (line.starts_with('[')) {
+      section = parse_heading(line);
+      if (in_inventory != (section == Section::End)) throw std::runtime_error("[end] must close [inventory]");
+      if (section == Section::End) return check_inventory(*baseline.inventory);
+      if (section == Section::Inventory) {
+        if (baseline.inventory) throw std::runtime_error("a second [inventory]");
+        baseline.inventory = Inventory{};
+        return;
+      }
+    } else if (in_inventory) {
+      return parse_inventory_line(line, *baseline.inventory);
+    } else {
+      baseline.entries.push_back(parse_entry(section, number, line));
+    }
+    if (baseline.kept_lines.size() == kMostKeptLines) {
+      throw std::runtime_error(formatted("more than the limit of {} entries and comments", kMostKeptLines));
+    }
+    baseline.kept_lines.push_back({std::string(line), number, section});
+  });
+  if (section == Section::Inventory) {
+    throw std::runtime_error(formatted("{}:{}: the file is cut short: the inventory has no [end]", path, last_line));
+  }
+  if (!recognised) baseline.kept_lines.push_back({std::string(kBaselineHeading), 0, Section::None});
+  check_requirements_exist(baseline);
+  return baseline;
+}
+
+Baseline read_baseline(const std::string& path) { return parse_baseline(path, os::read_file(path, kLargestBaseline)); }
+
+}  // namespace usvm
