@@ -113,6 +113,16 @@ const Entry* Baseline::find(Section section, std::string_view case_name, std::st
   return found;
 }
 
+bool is_stale(const Entry& entry, const Inventory& inventory) {
+  return entry.section != Section::SameDevice && std::ranges::none_of(inventory.cases, [&](const auto& named) {
+           const auto& [name, state] = named;
+           if (entry.section != Section::KnownFailures) return entry.covers(name, entry.requirement);
+           const std::set<std::string> failures = state->failures();
+           return std::any_of(failures.begin(), failures.end(),
+                              [&](const std::string& requirement) { return entry.covers(named.first, requirement); });
+         });
+}
+
 Baseline parse_baseline(const std::string& path, std::string_view contents) {
   Baseline baseline{.path = path};
   Section section = Section::None;

@@ -52,6 +52,9 @@ struct Baseline {
 Baseline read_baseline(const std::string& path);
 Baseline parse_baseline(const std::string& path, std::string_view contents);
 
+// Whether the entry speaks of no case of the inventory or, as a known failure, of no failure.
+bool is_stale(const Entry& entry, const Inventory& inventory);
+
 // A whole name, or a prefix ending in *.
 bool matches_pattern(std::string_view pattern, std::string_view name);
 

@@ -76,6 +76,11 @@ void replace_file(const std::string& path, std::string_view contents) {
 
 bool file_exists(const std::string& path) { return access(path.c_str(), F_OK) == 0; }
 
+bool same_file(const std::string& a, const std::string& b) {
+  std::error_code either_is_missing;
+  return std::filesystem::equivalent(a, b, either_is_missing);
+}
+
 void make_folders(const std::string& path) {
   std::error_code error;
   std::filesystem::create_directories(path, error);

@@ -44,6 +44,8 @@ std::string read_file(const std::string& path, size_t limit);
 // Leaves either the old contents or all of the new.
 void replace_file(const std::string& path, std::string_view contents);
 bool file_exists(const std::string& path);
+// Whether both paths lead to one file that exists.
+bool same_file(const std::string& a, const std::string& b);
 void make_folders(const std::string& path);
 std::string absolute_path(const std::string& path);
 
