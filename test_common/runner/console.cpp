@@ -1,0 +1,167 @@
+#include "test_common/runner/console.hpp"
+
+#include <algorithm>
+#include <cerrno>
+#include <cstring>
+#include <stdexcept>
+
+#include "test_common/base/text.hpp"
+#include "test_common/check/settings.hpp"
+#include "test_common/os/process.hpp"
+#include "test_common/registry/plan.hpp"
+
+namespace usvm {
+namespace {
+
+std::string result_line(std::string_view name, Outcome outcome) {
+  constexpr std::string_view kEndings[] = {"passed", "FAILED", "test not supported"};
+  return formatted("{} {}\n", name, kEndings[static_cast<size_t>(outcome)]);
+}
+
+std::string type_line(const TypeDescription& type) {
+  return formatted("{}{}: {}", type.index < 0 ? "" : formatted("type {}, ", type.index), type.label,
+                   describe_capabilities(type.capabilities));
+}
+
+std::string provider_line(const RunHeader& header) {
+  switch (header.device.provider) {
+    case Provider::None:
+      return header.core_only ? "none; only core SVM is tested" : "none";
+    case Provider::Driver:
+      return "driver";
+    default:
+      return formatted("{}; this is emulation, and not the driver's conformance", name_of(header.device.provider));
+  }
+}
+
+// Khronos's scripts count this word wherever it stands, so only results may use it.
+std::string without_verdict_word(std::string text) {
+  for (size_t at = text.find("FAILED"); at != std::string::npos; at = text.find("FAILED", at))
+    text.replace(at, 6, "Failed");
+  return text;
+}
+
+std::string violation_text(const Finding& finding, const std::string& types) {
+  const Requirement& row = *find_requirement(finding.requirement);
+  return formatted("violates {} ({}; {}){}\n{}{}{}\n", row.id, name_of(row.standing), row.source,
+                   finding.bridge_alone ? ", as answered by the bridge alone" : "", types,
+                   finding.subcase.empty() ? "" : finding.subcase + ": ", finding.detail);
+}
+
+}  // namespace
+
+void Console::print(const std::string& text, bool with_progress) {
+  static const bool is_terminal = os::output_is_terminal();
+  std::string all = is_terminal ? "\r\033[K" + text : text;
+  if (is_terminal && with_progress) {
+    all += formatted("[{}/{} cases, {} failing] ", finished_cases_, planned_cases_, case_counts_[Outcome::Fail]);
+  }
+  if (!os::write_all(1, all))
+    throw std::runtime_error(formatted("cannot write to standard output: {}", std::strerror(errno)));
+}
+
+std::string Console::conclusion(const std::string& test, Outcome outcome) {
+  test_outcomes_[test] = outcome;
+  open_tests_.erase(test);
+  return result_line(test, outcome);
+}
+
+void Console::begin(const RunHeader& header, std::span<const Test* const> tests) {
+  device_ = header.device;
+  planned_cases_ = header.cases.size();
+  for (const std::string& name : header.cases) ++open_tests_[std::string(case_named(name).test->name)].cases_left;
+
+  std::string text = one_line(formatted("Device: {} ({})", device_.name, device_.version)) + "\n";
+  text += one_line(formatted("Driver: {} {}", device_.platform, device_.driver_version)) + "\n";
+  text += formatted("Provider of cl_khr_unified_svm: {}\nSeed: {}\n", provider_line(header), header.seed);
+  for (const TypeDescription& type : device_.types) text += indented(type_line(type), "  ");
+  text = without_verdict_word(text + indented(header.notice, ""));
+  for (const Test* test : tests) {
+    const auto idle = header.idle_tests.find(std::string(test->name));
+    if (idle == header.idle_tests.end() || header.shard != 1) continue;
+    text += conclusion(idle->first, Outcome::Skip) + indented(idle->second, "  ");
+  }
+  print(text);
+}
+
+std::string Console::details(const CaseResult& result) const {
+  const bool failed = result.outcome == Outcome::Fail;
+  std::string types;
+  for (const TypeDescription& type : device_.types) {
+    if (failed && std::ranges::count(result.types, type.label) != 0) types += type_line(type) + "\n";
+  }
+  std::string text;
+  bool reason_is_told = false;
+  for (const Finding& finding : result.findings) {
+    if (finding.verdict == Verdict::Violated) text += violation_text(finding, std::exchange(types, ""));
+    if (finding.verdict == Verdict::Observed)
+      text += formatted("observed {}: {}\n", finding.requirement, finding.detail);
+    const bool is_shown = finding.verdict == Verdict::Violated || finding.verdict == Verdict::Observed;
+    reason_is_told |= is_shown && (result.reason.ends_with(finding.detail) || finding.detail.ends_with(result.reason));
+  }
+  if (!reason_is_told) text += formatted("{}{}\n", failed ? "could not be carried out: " : "", result.reason);
+  text += types;
+  if ((failed || settings().trace) && !result.output.empty()) text += "output:\n" + indented(result.output, "| ");
+  return indented(without_verdict_word(text), "  ") + (failed ? indented("rerun: " + result.rerun, "  ") : "");
+}
+
+void Console::show(const CaseResult& result) {
+  ++finished_cases_;
+  ++case_counts_[result.outcome];
+  for (const Finding& finding : result.findings) {
+    if (finding.verdict == Verdict::Violated)
+      violated_types_[finding.requirement].insert(result.types.begin(), result.types.end());
+  }
+  OpenTest& test = open_tests_[result.test];
+  if (test.outcome != Outcome::Fail && result.outcome != Outcome::Skip) test.outcome = result.outcome;
+  const std::string closing = --test.cases_left == 0 ? conclusion(result.test, test.outcome) : "";
+  print(result_line(result.name, result.outcome) + details(result) + (result.name == result.test ? "" : closing));
+}
+
+void Console::show(const RetryRecord& retry) {
+  if (retry.retry == Retry::Repeats) {
+    ++repeated_failures_;
+  } else if (retry.retry == Retry::Intermittent) {
+    print(formatted("  intermittent: {} did not fail again in a clean worker\n", retry.name));
+  } else {
+    print(formatted("  follows another case: {} failed after {}, and not in a clean worker\n", retry.name,
+                    retry.follows));
+  }
+}
+
+void Console::conclude_rest(std::span<const Test* const> tests, Outcome outcome) {
+  std::string text;
+  for (const Test* test : tests) {
+    if (!test_outcomes_.contains(std::string(test->name))) text += conclusion(std::string(test->name), outcome);
+  }
+  print(text);
+}
+
+bool Console::end(bool is_complete, bool has_svm, double seconds) {
+  std::string text;
+  if (planned_cases_ > 0) {
+    text = formatted("Cases: {} pass, {} fail ({} again in a clean worker), {} skipped, {} not reached, in {:.1f} s\n",
+                     case_counts_[Outcome::Pass], case_counts_[Outcome::Fail], repeated_failures_,
+                     case_counts_[Outcome::Skip], planned_cases_ - finished_cases_, seconds);
+  }
+  for (const auto& [id, types] : violated_types_) {
+    text += formatted("  violated: {}{}{}\n", id, types.empty() ? "" : " on ",
+                      joined(std::vector(types.begin(), types.end()), ", "));
+  }
+  auto count = [&](Outcome outcome) {
+    return std::ranges::count(test_outcomes_, outcome, [](const auto& test) { return test.second; });
+  };
+  const auto failed = count(Outcome::Fail);
+  const auto ran = failed + count(Outcome::Pass);
+  if (failed > 0 || !is_complete) {
+    text += formatted("FAILED {} of {} tests.\n", failed, ran);
+  } else if (ran > 0 && has_svm) {
+    text += formatted("PASSED {0} of {0} tests.\n", ran);
+  } else {
+    text += formatted("SKIPPED {0} of {0} tests.\n", test_outcomes_.size());
+  }
+  print(text, false);
+  return failed == 0 && is_complete;
+}
+
+}  // namespace usvm

@@ -1,0 +1,46 @@
+// What a run prints, in the manner of the Khronos suite.
+#pragma once
+
+#include <map>
+#include <set>
+#include <span>
+
+#include "test_common/registry/registry.hpp"
+#include "test_common/results/records.hpp"
+
+namespace usvm {
+
+// Each function throws if standard output cannot be written.
+class Console {
+ public:
+  void begin(const RunHeader& header, std::span<const Test* const> tests);
+  void show(const CaseResult& result);
+  void show(const RetryRecord& retry);
+  // Gives every test that has no outcome yet this one.
+  void conclude_rest(std::span<const Test* const> tests, Outcome outcome);
+  // Prints the closing line, and says whether the run passed. Without SVM there is nothing to have passed.
+  bool end(bool is_complete, bool has_svm, double seconds);
+
+  const std::map<std::string, Outcome>& test_outcomes() const { return test_outcomes_; }
+
+ private:
+  struct OpenTest {
+    size_t cases_left = 0;
+    Outcome outcome = Outcome::Skip;
+  };
+
+  std::string details(const CaseResult& result) const;
+  std::string conclusion(const std::string& test, Outcome outcome);
+  void print(const std::string& text, bool with_progress = true);
+
+  DeviceDescription device_;
+  std::map<std::string, OpenTest> open_tests_;
+  std::map<std::string, Outcome> test_outcomes_;
+  std::map<Outcome, size_t> case_counts_;
+  std::map<std::string, std::set<std::string>> violated_types_;
+  size_t planned_cases_ = 0;
+  size_t finished_cases_ = 0;
+  size_t repeated_failures_ = 0;
+};
+
+}  // namespace usvm

@@ -1,0 +1,78 @@
+#include "test_common/runner/execution.hpp"
+
+#include <algorithm>
+#include <cstdlib>
+
+#include "test_common/check/checks.hpp"
+#include "test_common/check/progress.hpp"
+#include "test_common/check/recorder.hpp"
+#include "test_common/os/memory.hpp"
+#include "test_common/results/records.hpp"
+#include "test_common/runner/devices.hpp"
+#include "test_common/svm/session.hpp"
+
+namespace usvm {
+namespace {
+
+std::vector<const SvmType*> types_of(const Case& planned) {
+  const std::vector<SvmType>& offered = platform().device.types;
+  std::vector<const SvmType*> types;
+  for (const std::string& label : planned.types) {
+    const auto found = std::ranges::find(offered, label, &SvmType::label);
+    if (found == offered.end()) fail_setup(formatted("the device no longer reports the type {}", label));
+    types.push_back(&*found);
+  }
+  return types;
+}
+
+void send(const os::ParentLine& supervisor, Message kind, const Record& record) {
+  supervisor.send(static_cast<char>(kind) + encode_record(record));
+}
+
+}  // namespace
+
+DeviceDescription begin_execution(const Options& options) {
+  os::keep_freed_memory();
+  begin_step("starting the driver");
+  open_chosen_device(options);
+  recorder_hooks().settle = settle;
+  if (platform().provider == Provider::Bridge)
+    recorder_hooks().calls_answered_alone = platform().layer->calls_answered_alone;
+  return platform().description();
+}
+
+CaseResult execute(const Case& planned) {
+  CaseResult result = record_case(planned.blank_result(), [&] {
+    set_case_types(types_of(planned));
+    planned.test->body();
+  });
+  // An ordinary exit is all that such a case has to show.
+  if (planned.test->scope.stage == Stage::Exit && result.outcome == Outcome::Skip) {
+    result.outcome = Outcome::Pass;
+    result.reason.clear();
+  }
+  return result;
+}
+
+void serve(const Options& options, os::ParentLine supervisor) {
+  try {
+    send(supervisor, Message::Ready, RunHeader{.device = begin_execution(options)});
+  } catch (const std::runtime_error& error) {
+    return supervisor.send(formatted("{}{}\n", static_cast<char>(Message::Refusal), one_line(error.what())));
+  }
+  recorder_hooks().publish = [&](const CaseResult& result) { send(supervisor, Message::Partial, result); };
+  while (const std::optional<std::string> name = supervisor.receive()) {
+    const Case planned = case_named(*name);
+    const CaseResult result = execute(planned);
+    const bool exits = planned.test->scope.stage == Stage::Exit;
+    send(supervisor, exits ? Message::Exiting : Message::Result, result);
+    if (exits) {
+      const SetupScope setup;
+      begin_step("releasing everything and exiting");
+      release_shared_sessions();
+      std::exit(0);
+    }
+  }
+}
+
+}  // namespace usvm

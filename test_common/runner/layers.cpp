@@ -1,0 +1,66 @@
+#include "test_common/runner/layers.hpp"
+
+#include <stdexcept>
+
+#include "test_common/base/layer_interface.hpp"
+#include "test_common/base/text.hpp"
+#include "test_common/os/libraries.hpp"
+#include "test_common/os/process.hpp"
+
+namespace usvm {
+namespace {
+
+constexpr const char* kLayersVariable = "OPENCL_LAYERS";
+
+std::string layers_named() { return os::environment_variable(kLayersVariable).value_or(""); }
+std::string loader_in_use() { return os::library_exporting("clGetPlatformIDs"); }
+
+// A loader that never mentions the variable cannot be reading it. Looking costs far less than starting a driver.
+bool knows_of_layers(const std::string& loader) {
+  return os::file_exists(loader) && os::read_file(loader, size_t{1} << 30).find(kLayersVariable) != std::string::npos;
+}
+
+}  // namespace
+
+void insist_on_layer_support(const Options& options, char** arguments) {
+  if (!options.bridge && options.model.empty() && layers_named().empty()) return;
+  const std::string ignoring = loader_in_use();
+  if (ignoring.empty() || knows_of_layers(ignoring)) return;
+  const std::string preloaded = os::environment_variable("LD_PRELOAD").value_or("");
+  for (const std::string& folder : split(USVM_LOADER_FOLDERS, ':')) {
+    const std::string loader = folder + "/libOpenCL.so.1";
+    if (preloaded.find(loader) != std::string::npos || !knows_of_layers(loader)) continue;
+    os::set_environment_variable("LD_PRELOAD", preloaded.empty() ? loader : preloaded + ":" + loader);
+    os::restart_self(arguments);
+  }
+}
+
+void request_layers(const Options& options) {
+  if (!options.bridge && options.model.empty()) return;
+  const std::string layer =
+      os::installed_path(options.bridge ? "lib/usvm/libusvm_bridge.so" : "lib/usvm/libusvm_model.so");
+  if (!os::file_exists(layer)) {
+    throw std::runtime_error(formatted("{} is missing; install lib/usvm beside the bin folder of this program", layer));
+  }
+  if (!options.model.empty()) os::set_environment_variable(kModelVariable, options.model);
+  // The first in the list is the nearest to the driver.
+  const std::string theirs = layers_named();
+  os::set_environment_variable(kLayersVariable, theirs.empty() ? layer : layer + ":" + theirs);
+}
+
+void require_layers_loaded() {
+  for (const std::string& layer : split(layers_named(), ':')) {
+    if (os::library_is_loaded(layer)) continue;
+    const std::string loader = loader_in_use();
+    throw std::runtime_error(
+        knows_of_layers(loader)
+            ? formatted("the OpenCL loader {} did not load the layer {}; check that it exists, that ldd finds its "
+                        "libraries, and that it accepts this loader's dispatch table",
+                        loader, layer)
+            : formatted("the OpenCL loader {} ignores {}, so {} was not loaded; install one that supports layers "
+                        "(ocl-icd-libopencl1 2.3 or later, or Khronos's) and put its folder first in LD_LIBRARY_PATH",
+                        loader, kLayersVariable, layer));
+  }
+}
+
+}  // namespace usvm

@@ -1,0 +1,15 @@
+// Getting the loader to load layers.
+#pragma once
+
+#include "test_common/runner/options.hpp"
+
+namespace usvm {
+
+// If the run needs layers and the loader in this process would ignore them, starts again with one that will not.
+void insist_on_layer_support(const Options& options, char** arguments);
+// Puts the bridge or the model between the user's layers and the driver. Call it before anything of OpenCL.
+void request_layers(const Options& options);
+// Throws if the loader has dropped a layer.
+void require_layers_loaded();
+
+}  // namespace usvm

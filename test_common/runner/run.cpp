@@ -1,0 +1,192 @@
+#include "test_common/runner/run.hpp"
+
+#include <algorithm>
+#include <cstdio>
+
+#include "test_common/base/text.hpp"
+#include "test_common/gate/skip_list.hpp"
+#include "test_common/runner/console.hpp"
+#include "test_common/runner/khronos_results.hpp"
+#include "test_common/runner/layers.hpp"
+#include "test_common/runner/supervisor.hpp"
+
+namespace usvm {
+namespace {
+
+bool offers(const DeviceDescription& device, Feature wanted) { return device.features.contains(wanted.name); }
+
+// Without one of these options, a device that lacks the extension is not tested at all.
+bool is_testable(const Options& options, const DeviceDescription& device) {
+  if (offers(device, feature::ext)) return true;
+  return !options.require_extension && (options.core || options.bridge || device.provider == Provider::Model);
+}
+
+std::string notice_for(const Options& options, const DeviceDescription& device) {
+  if (!offers(device, feature::svm)) {
+    const char* cause =
+        offers(device, feature::opencl_30) || offers(device, feature::opencl_2x) || offers(device, feature::ext)
+            ? "it reports no SVM capability and no type of cl_khr_unified_svm"
+            : "that takes OpenCL 2.0 or cl_khr_unified_svm";
+    return formatted(
+        "This device has no SVM to test: {}.\nChoose another with pid<N> id<N>; --list-devices shows them.", cause);
+  }
+  if (is_testable(options, device)) return "";
+  return "This driver does not report cl_khr_unified_svm, so nothing was tested. To test it anyway:\n"
+         "  --bridge            provides the extension on top of the driver's own SVM\n"
+         "  --core              tests only its core SVM\n"
+         "  --assume-extension  tests an implementation that is not advertised yet\n"
+         "  --model FILE        tests a model device instead";
+}
+
+Plan plan_for(const Options& options, const DeviceDescription& device) {
+  if (options.bridge && offers(device, feature::svm) && !offers(device, feature::ext)) {
+    throw std::runtime_error(
+        "the bridge is loaded, but the device still does not report cl_khr_unified_svm; "
+        "check the layers in OPENCL_LAYERS, or use --core");
+  }
+  if (is_testable(options, device)) return make_plan(options.selection, device);
+  Plan nothing;
+  for (const Test* test : options.selection.tests()) {
+    if (!options.require_extension) nothing.idle_tests.emplace(test->name, "");
+  }
+  return nothing;
+}
+
+RunHeader header_for(const Options& options, const DeviceDescription& device, const Plan& plan, std::string command) {
+  const Selection& selection = options.selection;
+  RunHeader header{
+      .suite_version = USVM_VERSION,
+      .draft_commit = std::string(kDraftCommit),
+      .started = os::utc_timestamp(),
+      .command = std::move(command),
+      .seed = options.settings.seed,
+      .core_only = options.core,
+      .wimpy = options.settings.wimpy,
+      .thorough = options.settings.thorough,
+      .probe_undefined = options.settings.probe_undefined,
+      .filtered = !selection.names.empty() || !selection.excluded.empty() || !options.settings.subcase.empty(),
+      .shard = selection.shard,
+      .shard_count = selection.shard_count,
+      .device = device,
+      .notice = notice_for(options, device),
+      .cases_in_all_shards = plan.cases_in_all_shards,
+      .idle_tests = plan.idle_tests};
+  for (const Case& each : plan.cases) header.cases.push_back(each.name);
+  return header;
+}
+
+void prepare(const Options& options) {
+  settings() = options.settings;
+  auto names_one_case = [](const std::string& name) {
+    return !name.ends_with('*') && name.find("__") != std::string::npos;
+  };
+  const std::vector<std::string>& names = options.selection.names;
+  settings().few_cases = !names.empty() && (options.selection.tests().size() <= 2 ||
+                                            (names.size() <= 8 && std::ranges::all_of(names, names_one_case)));
+  request_layers(options);
+}
+
+class SuiteRun {
+ public:
+  explicit SuiteRun(const Options& options)
+      : options_(options), tests_(options.selection.tests()), command_(options.rerun_command()) {}
+
+  bool run() {
+    bool is_complete = false;
+    try {
+      is_complete = run_cases();
+    } catch (const std::exception& error) {
+      std::fprintf(stderr, "test_unified_svm: %s\n", std::string(trimmed(error.what())).c_str());
+    }
+    if (!is_complete) console_.conclude_rest(tests_, Outcome::Fail);
+    if (khronos_file_) khronos_file_->append(khronos_results(options_.arguments, console_.test_outcomes()));
+    return console_.end(is_complete, has_svm_, seconds());
+  }
+
+ private:
+  double seconds() const { return os::monotonic_seconds() - start_; }
+
+  void store(const Record& record) {
+    if (results_file_) results_file_->append(encode_record(record));
+  }
+
+  void take(CaseResult result) {
+    if (result.outcome == Outcome::Fail) result.rerun = command_ + " " + result.name;
+    store(result);
+    console_.show(result);
+  }
+
+  // Records the cases that the skip list excuses, and returns the rest.
+  std::vector<Case> without_excused(const std::vector<Case>& cases) {
+    std::vector<Case> rest;
+    for (const Case& each : cases) {
+      const auto entry = std::ranges::find_if(
+          skip_list_, [&](const SkipEntry& skip) { return name_covers(skip.pattern, each.test->name, each.name); });
+      if (entry == skip_list_.end()) {
+        rest.push_back(each);
+        continue;
+      }
+      CaseResult excused = each.blank_result();
+      excused.ending = Ending::Excused;
+      excused.reason = "on the skip list: " + entry->reason;
+      take(excused);
+    }
+    return rest;
+  }
+
+  bool run_cases() {
+    // Files first: a path that cannot be written must not cost a run, and an old result must not pass for this one's.
+    if (!options_.khronos_results.empty()) khronos_file_.emplace(options_.khronos_results);
+    if (!options_.skip_list.empty()) skip_list_ = read_skip_list(options_.skip_list);
+    if (!options_.results.empty()) results_file_.emplace(options_.results);
+    prepare(options_);
+
+    Supervisor supervisor(options_);
+    const DeviceDescription device = options_.in_process ? begin_execution(options_) : supervisor.start();
+    has_svm_ = offers(device, feature::svm);
+    const Plan plan = plan_for(options_, device);
+    const RunHeader header = header_for(options_, device, plan, command_);
+    store(header);
+    console_.begin(header, tests_);
+
+    const std::vector<Case> cases = without_excused(plan.cases);
+    if (options_.in_process) {
+      for (const Case& each : cases) take(execute(each));
+    } else {
+      supervisor.run(cases, {[&](const CaseResult& result) { take(result); },
+                             [&](const RetryRecord& retry) {
+                               store(retry);
+                               console_.show(retry);
+                             }});
+    }
+    store(RunEnd{os::interrupted(), seconds()});
+    if (os::interrupted()) throw std::runtime_error("interrupted");
+    return !options_.require_extension || (offers(device, feature::ext) && has_svm_);
+  }
+
+  const Options& options_;
+  const std::vector<const Test*> tests_;
+  const std::string command_;
+  const double start_ = os::monotonic_seconds();
+  std::optional<os::GrowingFile> results_file_;
+  std::optional<os::GrowingFile> khronos_file_;
+  std::vector<SkipEntry> skip_list_;
+  Console console_;
+  bool has_svm_ = false;
+};
+
+}  // namespace
+
+bool run_suite(const Options& options) {
+  if (!options.in_process) os::catch_interrupts();
+  return SuiteRun(options).run();
+}
+
+void list_cases(const Options& options) {
+  prepare(options);
+  const DeviceDescription device = Supervisor(options).start();
+  std::fputs(indented(notice_for(options, device), "").c_str(), stderr);
+  for (const Case& each : plan_for(options, device).cases) std::printf("\t%s\n", each.name.c_str());
+}
+
+}  // namespace usvm

@@ -1,0 +1,163 @@
+#include "test_common/runner/supervisor.hpp"
+
+#include <algorithm>
+#include <stdexcept>
+
+#include "test_common/base/text.hpp"
+
+namespace usvm {
+namespace {
+
+constexpr double kLongestWait = 0.05;
+constexpr int kMostFailedStarts = 3;
+
+}  // namespace
+
+Supervisor::~Supervisor() {
+  for (Slot& slot : slots_) retire(slot);  // all at once, since a GPU process is slow to die
+}
+
+void Supervisor::retire(Slot& slot) {
+  std::erase_if(retired_, [](const auto& worker) { return worker->process().exit_status().has_value(); });
+  if (slot.worker) {
+    slot.worker->process().kill();
+    retired_.push_back(std::move(slot.worker));
+  }
+  slot.last_failure.clear();
+  slot.is_used = false;
+}
+
+DeviceDescription Supervisor::start() {
+  // The others start now too if they are sure to have work.
+  const size_t count = options_.selection.names.empty() && !options_.list_cases ? slots_.size() : 1;
+  for (size_t index = 0; index < count; ++index) slots_[index].worker = std::make_unique<Worker>(options_);
+  Slot& first = slots_.front();
+  while (!first.worker->device()) {
+    if (os::interrupted()) throw std::runtime_error("interrupted");
+    os::Child* process = &first.worker->process();
+    os::wait_for_any({&process, 1}, kLongestWait);
+    std::optional<CaseResult> death = first.worker->update(hang_sites_);
+    if (!death) continue;
+    const std::string printed = indented(death->output, "  ");
+    if (!first.worker->refusal().empty()) throw std::runtime_error(first.worker->refusal() + "\n" + printed);
+    if (failed_start_) {
+      throw std::runtime_error(
+          formatted("the driver does not start; try clinfo, or --timeout-scale if it is only slow\n{}{}",
+                    indented(death->reason, "  "), printed));
+    }
+    failed_start_ = std::move(death);
+    retire(first);
+    first.worker = std::make_unique<Worker>(options_);
+  }
+  return *first.worker->device();
+}
+
+// Neighbouring cases use the same kernels, so each worker gets one stretch of the plan.
+void Supervisor::deal(std::span<const Case> cases, Stage stage, size_t slot_count) {
+  std::vector<Job> jobs;
+  for (const Case& each : cases) {
+    if (each.test->scope.stage == stage) jobs.push_back({&each});
+  }
+  for (size_t index = 0; index < jobs.size(); ++index)
+    slots_[index * slot_count / jobs.size()].waiting.push_back(jobs[index]);
+}
+
+// In reverse, so that no case runs again after one that it followed the first time.
+void Supervisor::deal_retries(Slot& slot) {
+  if (retries_.empty()) return;
+  if (slot.is_used) retire(slot);
+  slot.waiting.insert(slot.waiting.end(), retries_.rbegin(), retries_.rend());
+  retries_.clear();
+}
+
+void Supervisor::run(std::span<const Case> cases, Listener listener) {
+  listener_ = std::move(listener);
+  deal(cases, Stage::Shared, settings().few_cases ? 1 : slots_.size());
+  may_steal_ = !settings().few_cases;
+  work_until_done();
+
+  may_steal_ = false;
+  deal(cases, Stage::Alone, 1);
+  work_until_done();
+
+  for (Stage stage : {Stage::Hazardous, Stage::Undefined, Stage::Exit}) deal(cases, stage, 1);
+  if (slots_.size() > 1) deal_retries(slots_.back());
+  work_until_done();
+
+  deal_retries(slots_.front());
+  work_until_done();
+}
+
+std::optional<Supervisor::Job> Supervisor::next_job(Slot& slot) {
+  std::optional<Job> job;
+  Slot& busiest = *std::ranges::max_element(slots_, {}, [](const Slot& each) { return each.waiting.size(); });
+  if (!slot.waiting.empty()) {
+    job = slot.waiting.front();
+    slot.waiting.pop_front();
+  } else if (may_steal_ && !busiest.waiting.empty()) {
+    job = busiest.waiting.back();
+    busiest.waiting.pop_back();
+  }
+  return job;
+}
+
+void Supervisor::begin_job(Slot& slot) {
+  while (!slot.running && (slot.running = next_job(slot))) {
+    const Case& planned = *slot.running->planned;
+    if (planned.test->scope.stage == Stage::Undefined && slot.is_used) retire(slot);
+    CaseResult unstarted = planned.blank_result();
+    unstarted.outcome = Outcome::Fail;
+    if (failed_start_) {
+      unstarted.ending = failed_start_->ending;
+      unstarted.reason = failed_start_->reason;
+      unstarted.output = failed_start_->output;
+      failed_start_.reset();
+      finish_job(slot, unstarted);
+    } else if (!slot.worker && failed_starts_in_a_row_ >= kMostFailedStarts) {
+      unstarted.ending = Ending::SetupFailed;
+      unstarted.reason = "the driver no longer starts";
+      finish_job(slot, unstarted);
+    } else {
+      if (!slot.worker) slot.worker = std::make_unique<Worker>(options_);
+      slot.is_used = true;
+      slot.worker->assign(planned);
+    }
+  }
+}
+
+void Supervisor::finish_job(Slot& slot, CaseResult result) {
+  const Job job = *std::exchange(slot.running, std::nullopt);
+  const bool failed = result.outcome == Outcome::Fail;
+  if (job.is_retry) {
+    const Retry passed_now = job.follows.empty() ? Retry::Intermittent : Retry::FollowsCase;
+    listener_.on_retry({result.name, failed ? Retry::Repeats : passed_now, failed ? "" : job.follows});
+  } else {
+    listener_.on_result(result);
+    if (failed && settings().soak_seconds == 0) retries_.push_back({job.planned, true, slot.last_failure});
+  }
+  if (failed) slot.last_failure = result.name;
+  if (!slot.worker) return;
+
+  if (slot.worker->device()) failed_starts_in_a_row_ = 0;
+  if (!slot.worker->device()) ++failed_starts_in_a_row_;
+  const Stage stage = job.planned->test->scope.stage;
+  if (slot.worker->has_ended() || stage == Stage::Undefined || (stage == Stage::Hazardous && failed)) retire(slot);
+}
+
+void Supervisor::work_until_done() {
+  while (!os::interrupted()) {
+    std::vector<os::Child*> busy;
+    for (Slot& slot : slots_) {
+      begin_job(slot);
+      if (slot.running) busy.push_back(&slot.worker->process());
+    }
+    if (busy.empty()) return;
+    os::wait_for_any(busy, kLongestWait);
+    for (Slot& slot : slots_) {
+      if (!slot.running) continue;
+      if (auto result = slot.worker->update(hang_sites_)) finish_job(slot, std::move(*result));
+    }
+  }
+}
+
+}  // namespace usvm

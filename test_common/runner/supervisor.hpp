@@ -1,0 +1,63 @@
+// Deals cases out to workers, and replaces those that die.
+#pragma once
+
+#include <deque>
+#include <functional>
+#include <memory>
+#include <span>
+
+#include "test_common/results/records.hpp"
+#include "test_common/runner/worker.hpp"
+
+namespace usvm {
+
+class Supervisor {
+ public:
+  struct Listener {
+    std::function<void(const CaseResult&)> on_result;
+    std::function<void(const RetryRecord&)> on_retry;
+  };
+
+  explicit Supervisor(const Options& options) : options_(options), slots_(options.jobs) {}
+  ~Supervisor();
+
+  // Starts workers, and describes the device. Throws if there is none to test.
+  DeviceDescription start();
+  // Stops early on an interrupt.
+  void run(std::span<const Case> cases, Listener listener);
+
+ private:
+  struct Job {
+    const Case* planned;
+    bool is_retry = false;
+    std::string follows;  // for a retry: the case that had last failed in the same worker
+  };
+
+  struct Slot {
+    std::unique_ptr<Worker> worker;
+    std::deque<Job> waiting;
+    std::optional<Job> running;
+    std::string last_failure;
+    bool is_used = false;
+  };
+
+  void deal(std::span<const Case> cases, Stage stage, size_t slot_count);
+  void deal_retries(Slot& slot);
+  void work_until_done();
+  std::optional<Job> next_job(Slot& slot);
+  void begin_job(Slot& slot);
+  void finish_job(Slot& slot, CaseResult result);
+  void retire(Slot& slot);
+
+  const Options& options_;
+  std::vector<Slot> slots_;
+  std::vector<std::unique_ptr<Worker>> retired_;
+  Listener listener_;
+  HangSites hang_sites_;
+  std::vector<Job> retries_;
+  std::optional<CaseResult> failed_start_;  // the first, until a case is charged with it
+  int failed_starts_in_a_row_ = 0;
+  bool may_steal_ = true;
+};
+
+}  // namespace usvm

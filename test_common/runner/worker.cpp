@@ -1,0 +1,110 @@
+#include "test_common/runner/worker.hpp"
+
+#include <new>
+
+#include "test_common/base/layer_interface.hpp"
+#include "test_common/base/text.hpp"
+#include "test_common/check/recorder.hpp"
+#include "test_common/results/records.hpp"
+
+namespace usvm {
+
+Worker::Worker(const Options& options)
+    : shared_page_(sizeof(Progress), os::Pages::Sharing::WithChildren),
+      progress_(*new (shared_page_.begin()) Progress),
+      process_([&](os::ParentLine supervisor) {
+        share_progress(progress_);
+        serve(options, std::move(supervisor));
+      }) {}
+
+void Worker::assign(const Case& planned) {
+  so_far_ = planned.blank_result();
+  assigned_at_ = os::monotonic_seconds();
+  progress_.requirement = Progress::kNoRequirement;
+  ++progress_.ticks;
+  process_.send(planned.name + "\n");
+}
+
+// Of a flood, the start and the end are kept.
+void Worker::take_output() {
+  const size_t half = settings().trace ? 16 << 20 : 4 << 10;
+  output_ += process_.output().take();
+  if (output_.size() > 2 * half) {
+    output_dropped_ += output_.size() - 2 * half;
+    output_.erase(half, output_.size() - 2 * half);
+  }
+}
+
+CaseResult Worker::with_output(CaseResult result) {
+  take_output();
+  if (output_dropped_ > 0) output_.insert(output_.size() / 2, formatted("\n[{} bytes left out]\n", output_dropped_));
+  result.output = std::exchange(output_, {});
+  output_dropped_ = 0;
+  return result;
+}
+
+std::optional<CaseResult> Worker::take_messages() {
+  unread_ += process_.messages().take();
+  for (size_t end = unread_.find('\n'); end != std::string::npos; end = unread_.find('\n')) {
+    const auto kind = static_cast<Message>(unread_[0]);
+    const std::string body = unread_.substr(1, end - 1);
+    unread_.erase(0, end + 1);
+    if (kind == Message::Refusal) {
+      refusal_ = body;
+    } else if (kind == Message::Ready) {
+      device_ = std::get<RunHeader>(decode_record(body)).device;
+    } else {
+      so_far_ = std::get<CaseResult>(decode_record(body));
+      is_exiting_ = kind == Message::Exiting;
+      if (kind == Message::Result) return with_output(std::move(so_far_));
+    }
+  }
+  return std::nullopt;
+}
+
+std::optional<std::string> Worker::find_hang(HangSites& hang_sites) {
+  constexpr double kRepeatShare = 0.05;
+  const double now = os::monotonic_seconds();
+  if (!watchdog_.is_due(progress_.ticks, now)) return std::nullopt;
+  const std::string site =
+      formatted("{} {}", progress_.setup_depth > 0 ? -1 : progress_.requirement.load(), progress_.call.get());
+  const bool hung_here_before = device_ && hang_sites.contains(site);
+  const double scale = settings().timeout_scale * (hung_here_before ? kRepeatShare : 1);
+  if (!watchdog_.charge(process_.activity(), progress_.patience, scale, now)) return std::nullopt;
+  hang_sites.insert(site);
+  return formatted("hang: no progress for {:.1f} s", watchdog_.silent_seconds(now));
+}
+
+CaseResult Worker::end(Ending ending, const std::string& what) {
+  has_ended_ = true;
+  process_.kill();
+  const std::string call = progress_.call.get();
+  cut_short(so_far_, ending, call.empty() ? what : formatted("{}\n  at or after {}", what, call), progress_);
+  so_far_.seconds = os::monotonic_seconds() - assigned_at_;
+  return with_output(std::move(so_far_));
+}
+
+std::optional<CaseResult> Worker::update(HangSites& hang_sites) {
+  // Asked first, so that all it sent before its end is read below.
+  const std::optional<os::ExitStatus> status = process_.exit_status();
+  take_output();
+  try {
+    if (auto result = take_messages()) return result;
+  } catch (const std::exception&) {
+    return end(Ending::Crash, "crash: the worker's memory or files were corrupted");
+  }
+  if (!refusal_.empty()) return end(Ending::SetupFailed, refusal_);
+  if (!status) {
+    const std::optional<std::string> hang = find_hang(hang_sites);
+    return hang ? std::optional(end(Ending::Hang, *hang)) : std::nullopt;
+  }
+  if (status->code == kIllegalAccessStatus && device_ && device_->provider == Provider::Model) {
+    return end(Ending::IllegalAccess, "the model caught an illegal access");
+  }
+  if (!is_exiting_ || status->code != 0 || status->signal != 0)
+    return end(Ending::Crash, "crash: the worker " + status->describe());
+  has_ended_ = true;
+  return with_output(std::move(so_far_));
+}
+
+}  // namespace usvm

@@ -1,0 +1,128 @@
+#include "test_common/svm/allocation.hpp"
+
+#include <algorithm>
+#include <cstdlib>
+#include <utility>
+
+#include "test_common/check/checks.hpp"
+
+namespace usvm {
+namespace {
+
+Properties properties_on(cl_device_id device, const SvmType& type, const AllocationOptions& options) {
+  Properties list;
+  auto add = [&](bool wanted, cl_properties name, cl_properties value) {
+    if (!wanted) return;
+    list.push_back(name);
+    list.push_back(value);
+  };
+  add(options.associated || !type.has(can::DeviceUnassociated), CL_SVM_ALLOC_ASSOCIATED_DEVICE_HANDLE_KHR,
+      as_property(device));
+  add(options.access != 0, CL_SVM_ALLOC_ACCESS_FLAGS_KHR, options.access);
+  add(options.alignment != 0, CL_SVM_ALLOC_ALIGNMENT_KHR, options.alignment);
+  return list;
+}
+
+cl_svm_mem_flags core_access(cl_svm_alloc_access_flags_khr access) {
+  if (has_any(access, CL_SVM_ALLOC_ACCESS_DEVICE_NOREAD_KHR)) return CL_MEM_WRITE_ONLY;
+  return has_any(access, CL_SVM_ALLOC_ACCESS_DEVICE_NOWRITE_KHR) ? CL_MEM_READ_ONLY : CL_MEM_READ_WRITE;
+}
+
+// No size is sure to succeed, but a device that refuses a sliver of its memory cannot be tested at all.
+bool may_be_refused(size_t size) {
+  return size > std::min(device().global_memory / 64, size_t{64} << 20) && size > (1 << 20);
+}
+
+void* allocate_for_setup(const SvmType& type, size_t size, const AllocationOptions& options) {
+  const SetupScope setup;
+  const Session& where = session();
+  cl_int error = kUnwrittenError;
+  begin_step("allocating");
+  void* pointer = allocate(where, type, size, options, error);
+  if (pointer != nullptr && error == CL_SUCCESS) return pointer;
+  const std::string failure =
+      formatted("allocating {} bytes of {} gave {} and {}", size, type.label, shown(pointer), error_name(error));
+  if (pointer == nullptr && error != CL_SUCCESS && may_be_refused(size)) skip_case(failure);
+  fail_setup(failure);
+}
+
+}  // namespace
+
+Properties properties_for(const SvmType& type, const AllocationOptions& options) {
+  return properties_on(device().id, type, options);
+}
+
+Properties terminated(Properties properties) {
+  properties.push_back(0);
+  return properties;
+}
+
+void* allocate(const Session& where, const SvmType& type, size_t size, const AllocationOptions& options,
+               cl_int& error) {
+  if (type.origin == Origin::Table) {
+    const Properties list = terminated(properties_on(where.device().id, type, options));
+    return ext().clSVMAllocWithPropertiesKHR(where.context(), list.size() > 1 ? list.data() : nullptr,
+                                             type.type_index(), size, &error);
+  }
+  constexpr size_t kAlignment = sizeof(cl_long16);
+  void* pointer = type.origin == Origin::Malloc
+                      ? std::aligned_alloc(kAlignment, (size + kAlignment - 1) / kAlignment * kAlignment)
+                      : clSVMAlloc(where.context(), type.core_flags | core_access(options.access), size,
+                                   static_cast<cl_uint>(options.alignment));
+  error = pointer != nullptr ? CL_SUCCESS : CL_MEM_OBJECT_ALLOCATION_FAILURE;
+  return pointer;
+}
+
+cl_int deallocate(const Session& where, const SvmType& type, void* pointer) {
+  if (type.origin == Origin::Table) return ext().clSVMFreeWithPropertiesKHR(where.context(), nullptr, 0, pointer);
+  type.origin == Origin::Malloc ? std::free(pointer) : clSVMFree(where.context(), pointer);
+  return CL_SUCCESS;
+}
+
+Allocation::Allocation(const SvmType& type, void* pointer, size_t size, cl_svm_alloc_access_flags_khr access,
+                       bool owned)
+    : type_(&type),
+      home_(&session()),
+      begin_(static_cast<std::uint8_t*>(pointer)),
+      size_(size),
+      access_(access),
+      owned_(owned) {}
+
+Allocation::Allocation(const SvmType& type, size_t size, const AllocationOptions& options)
+    : Allocation(type, allocate_for_setup(type, size, options), size, options.access, true) {}
+
+Allocation Allocation::adopt(const SvmType& type, void* pointer, size_t size, cl_svm_alloc_access_flags_khr access) {
+  return {type, pointer, size, access, pointer != nullptr};
+}
+
+Allocation Allocation::borrow(const SvmType& type, void* pointer, size_t size) {
+  return {type, pointer, size, 0, false};
+}
+
+Allocation::Allocation(Allocation&& other) noexcept
+    : type_(other.type_),
+      home_(other.home_),
+      begin_(other.begin_),
+      size_(other.size_),
+      access_(other.access_),
+      owned_(std::exchange(other.owned_, false)) {}
+
+Allocation::~Allocation() {
+  if (!owned_) return;
+  const SetupScope setup;
+  begin_step("waiting and freeing");
+  settle();
+  // Both functions may free any allocation. This one cannot be missing, and the tests of freeing check the other.
+  type_->origin == Origin::Malloc ? std::free(begin_) : clSVMFree(home_->context(), begin_);
+}
+
+bool Allocation::allows(Route route, Direction direction) const {
+  return std::ranges::count(routes(direction), route) != 0;
+}
+
+void* Allocation::release() {
+  owned_ = false;
+  return begin_;
+}
+
+}  // namespace usvm

@@ -1,0 +1,56 @@
+#include "test_common/svm/programs.hpp"
+
+#include <utility>
+
+#include "test_common/check/checks.hpp"
+#include "test_common/check/progress.hpp"
+
+namespace usvm {
+
+Programs::Build Programs::build(const std::vector<const KernelFile*>& files, const Device& device) const {
+  std::string source;
+  for (const KernelFile* file : files) source += formatted("#line 1 \"{}\"\n{}\n", file->name, file->source);
+  const char* modern_option = device.has(feature::opencl_30) ? "-cl-std=CL3.0" : "-cl-std=CL2.0";
+  const char* text = source.c_str();
+
+  const Patience before = progress().patience.exchange(Patience::Building);
+  begin_step("clBuildProgram");
+  cl_int error = CL_SUCCESS;
+  Build built{cl::Program(clCreateProgramWithSource(context_, 1, &text, nullptr, &error))};
+  if (error == CL_SUCCESS) {
+    error = clBuildProgram(built.program(), static_cast<cl_uint>(devices_.size()), devices_.data(),
+                           files.front()->modern ? modern_option : "", nullptr, nullptr);
+  }
+  tick();
+  progress().patience = before;
+  if (error != CL_SUCCESS) {
+    const std::string log = query_text(clGetProgramBuildInfo, built.program(), device.id, CL_PROGRAM_BUILD_LOG);
+    built.failure = formatted("{} does not build: {}\n{}", files.front()->name, error_name(error), log.substr(0, 2000));
+  }
+  return built;
+}
+
+// If this fails, each file gets a build of its own, so that one kernel cannot take the others with it.
+void Programs::try_whole_dialect(bool modern, const Device& device) {
+  std::vector<const KernelFile*> files;
+  for (const KernelFile& file : all_kernel_files()) {
+    if (file.modern == modern && file.batched && !unmet_need(file.needs, device.features)) files.push_back(&file);
+  }
+  if (files.size() < 2) return;
+  const Build together = build(files, device);
+  if (!together.failure.empty()) return;
+  for (const KernelFile* file : files) builds_.emplace(file, together);
+}
+
+cl_program Programs::containing(const KernelFile& file, const Device& device) {
+  const SetupScope setup;
+  if (batching_ == Batching::WholeDialect && file.batched && !std::exchange(dialect_tried_[file.modern], true)) {
+    try_whole_dialect(file.modern, device);
+  }
+  if (!builds_.contains(&file)) builds_.emplace(&file, build({&file}, device));
+  const Build& built = builds_.at(&file);
+  if (!built.failure.empty()) fail_setup(built.failure);
+  return built.program();
+}
+
+}  // namespace usvm

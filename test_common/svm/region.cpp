@@ -1,0 +1,93 @@
+#include "test_common/svm/region.hpp"
+
+#include <algorithm>
+
+#include "test_common/check/checks.hpp"
+#include "test_common/svm/access.hpp"
+
+namespace usvm {
+
+Region::Region(Allocation memory, std::optional<Route> avoided)
+    : Allocation(std::move(memory)), avoided_(avoided), expected_(noise(size())) {
+  write(0, expected_);
+}
+
+Route Region::setup_route(Direction direction) const {
+  const std::vector<Route> legal = routes(direction);
+  if (legal.empty()) fail_setup(formatted("there is no way to {} {}", name_of(direction), type().label));
+  return legal.front() == avoided_ && legal.size() > 1 ? legal[1] : legal.front();
+}
+
+void Region::write(size_t offset, const Data& data) {
+  const SetupScope setup;
+  const UseSession use(home());
+  STEP(clFinish(queue()));
+  write_by(setup_route(Direction::Write), *this, offset, data);
+  should_hold(offset, data);
+}
+
+Bytes Region::read(size_t offset, size_t size) const {
+  const SetupScope setup;
+  const UseSession use(home());
+  STEP(clFinish(queue()));
+  Bytes copy;
+  read_by(setup_route(Direction::Read), *this, offset, size,
+          [&](const std::uint8_t* bytes) { copy.assign(bytes, bytes + size); });
+  return copy;
+}
+
+std::optional<std::string> Region::difference_by(Route route, size_t offset, size_t size) const {
+  std::optional<std::string> difference;
+  read_by(route, *this, offset, size,
+          [&](const std::uint8_t* bytes) { difference = describe_difference(expected(offset, size), bytes); });
+  return difference;
+}
+
+bool Region::holds_expected() const {
+  const SetupScope setup;
+  const UseSession use(home());
+  STEP(clFinish(queue()));
+  return !difference_by(setup_route(Direction::Read), 0, size());
+}
+
+bool Region::report(RequirementId id, const std::optional<std::string>& difference) {
+  if (!difference) return expect(id, true, "");
+  // Should a route be what is broken, it fails here, and its own test names the fault.
+  write(0, expected_);
+  if (!holds_expected()) {
+    fail_setup(formatted("{} memory written by {} and read back by {} is not the same", type().label,
+                         name_of(setup_route(Direction::Write)), name_of(setup_route(Direction::Read))));
+  }
+  return expect(id, false, "{}", *difference);
+}
+
+bool expect_contents(RequirementId id, Region& region) {
+  checking(id);
+  STEP(clFinish(queue()));
+  std::optional<std::string> difference;
+  {
+    const SetupScope setup;
+    const UseSession use(region.home());
+    difference = region.difference_by(region.setup_route(Direction::Read), 0, region.size());
+  }
+  return region.report(id, difference);
+}
+
+bool expect_read_by(RequirementId id, Route route, Region& region, size_t offset, size_t size) {
+  checking(id);
+  const std::optional<std::string> difference = region.difference_by(route, offset, size);
+  if (!difference || region.setup_route(Direction::Read) == route)
+    return expect(id, !difference, "{}", difference.value_or(""));
+  if (!region.holds_expected()) fail_setup(formatted("{} memory was not set up as intended", region.type().label));
+  return expect(id, false, "read by {}: {}", name_of(route), *difference);
+}
+
+bool expect_written_by(RequirementId id, Route route, Region& region, size_t offset, size_t size) {
+  checking(id);
+  const Data data = noise(size);
+  write_by(route, region, offset, data);
+  region.should_hold(offset, data);
+  return expect_contents(id, region);
+}
+
+}  // namespace usvm

@@ -1,0 +1,183 @@
+#include "test_common/svm/session.hpp"
+
+#include <algorithm>
+#include <utility>
+
+#include "test_common/check/checks.hpp"
+#include "test_common/check/settings.hpp"
+
+namespace usvm {
+namespace {
+
+struct SharedSessions {
+  std::vector<Device> sub_devices;
+  std::unique_ptr<Session> main;
+  std::unique_ptr<Session> other;
+  std::unique_ptr<DevicePair> pair;
+};
+
+// Never destroyed: by the time static destructors run, the driver may be gone.
+SharedSessions& shared = *new SharedSessions;
+std::vector<const Session*> live_sessions;
+std::vector<Gate*> live_gates;
+Session* chosen_session = nullptr;
+
+cl_context create_context(std::span<const cl_device_id> devices, cl_int& error) {
+  const cl_context_properties properties[] = {CL_CONTEXT_PLATFORM,
+                                              reinterpret_cast<cl_context_properties>(platform().device.platform), 0};
+  expect_long_computation();
+  begin_step("clCreateContext");
+  return clCreateContext(properties, static_cast<cl_uint>(devices.size()), devices.data(), nullptr, nullptr, &error);
+}
+
+cl::Context context_on(cl_device_id device) {
+  const SetupScope setup;
+  cl_int error = kUnwrittenError;
+  cl::Context context(create_context({&device, 1}, error));
+  finish_step(error);
+  return context;
+}
+
+}  // namespace
+
+Session::Session(const Device& device, Programs::Batching batching) : Session(device, context_on(device.id), nullptr) {
+  programs_ = std::make_shared<Programs>(context(), std::vector{device.id}, batching);
+}
+
+Session::Session(Device device, cl::Context context, std::shared_ptr<Programs> programs)
+    : device_(std::move(device)), context_(std::move(context)), programs_(std::move(programs)) {
+  live_sessions.push_back(this);
+}
+
+Session::~Session() { std::erase(live_sessions, this); }
+
+cl_command_queue Session::lazy_queue(cl::CommandQueue& slot, cl_command_queue_properties properties) {
+  if (slot() == nullptr) {
+    const SetupScope setup;
+    cl_int error = kUnwrittenError;
+    slot() = clCreateCommandQueue(context(), device_.id, properties, &error);
+    if (error != CL_SUCCESS) fail_setup("clCreateCommandQueue gave " + error_name(error));
+  }
+  return slot();
+}
+
+cl_command_queue Session::queue() { return lazy_queue(queues_[0], 0); }
+cl_command_queue Session::second_queue() { return lazy_queue(queues_[1], CL_QUEUE_PROFILING_ENABLE); }
+cl_command_queue Session::out_of_order_queue() {
+  return lazy_queue(queues_[2], CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE);
+}
+
+cl_mem Session::scratch_buffer(size_t size) {
+  if (size > scratch_size_) {
+    const SetupScope setup;
+    const size_t roomy = std::max<size_t>(size, 1 << 17);
+    cl_int error = kUnwrittenError;
+    scratch_size_ = 0;
+    scratch_ = cl::Buffer(clCreateBuffer(context(), CL_MEM_READ_WRITE, roomy, nullptr, &error));
+    if (error != CL_SUCCESS) fail_setup("clCreateBuffer gave " + error_name(error));
+    scratch_size_ = roomy;
+  }
+  return scratch_();
+}
+
+void Session::finish_queues() const {
+  // One queue may wait for another, so all are flushed first.
+  for (auto* call : {clFlush, clFinish}) {
+    for (const cl::CommandQueue& queue : queues_) {
+      if (queue() != nullptr) call(queue());
+    }
+  }
+}
+
+Session& session() {
+  if (chosen_session != nullptr) return *chosen_session;
+  if (!shared.main) {
+    using Batching = Programs::Batching;
+    shared.main = std::make_unique<Session>(platform().device,
+                                            settings().few_cases ? Batching::EachFile : Batching::WholeDialect);
+  }
+  return *shared.main;
+}
+
+const Device& device() { return chosen_session != nullptr ? chosen_session->device() : platform().device; }
+
+UseSession::UseSession(Session& other) : previous_(std::exchange(chosen_session, &other)) {}
+UseSession::~UseSession() { chosen_session = previous_; }
+
+Session& other_context() {
+  if (!shared.other) shared.other = std::make_unique<Session>(platform().device);
+  return *shared.other;
+}
+
+DevicePair::DevicePair(const Device& one, const Device& other) {
+  const SetupScope setup;
+  const std::vector both{one.id, other.id};
+  cl_int error = kUnwrittenError;
+  const cl::Context context(create_context(both, error));
+  if (error == CL_INVALID_DEVICE || error == CL_DEVICE_NOT_AVAILABLE) {
+    skip_case("the two devices cannot share a context: " + error_name(error));
+  }
+  finish_step(error);
+  auto programs_for = [&](std::vector<cl_device_id> devices) {
+    return std::make_shared<Programs>(context(), std::move(devices), Programs::Batching::EachFile);
+  };
+  const bool are_twins = one.features == other.features;
+  const auto programs = programs_for(are_twins ? both : std::vector{one.id});
+  first = std::make_unique<Session>(one, context, programs);
+  second = std::make_unique<Session>(other, context, are_twins ? programs : programs_for({other.id}));
+}
+
+const std::vector<Device>& sub_devices() {
+  if (shared.sub_devices.empty()) {
+    const Device& whole = platform().device;
+    const auto units = query_value<cl_uint>(clGetDeviceInfo, whole.id, CL_DEVICE_MAX_COMPUTE_UNITS);
+    const cl_device_partition_property halves[] = {CL_DEVICE_PARTITION_EQUALLY, units / 2, 0};
+    cl_device_id ids[3] = {};  // three units give three "halves"
+    const SetupScope setup;
+    begin_step("clCreateSubDevices");
+    const cl_int error = clCreateSubDevices(whole.id, halves, std::size(ids), ids, nullptr);
+    if (error != CL_SUCCESS) skip_case("the device cannot be split in two: " + error_name(error));
+    for (cl_device_id id : {ids[0], ids[1]})
+      shared.sub_devices.push_back(describe_device(whole.platform, id, whole.extension_use));
+  }
+  return shared.sub_devices;
+}
+
+DevicePair& two_devices() {
+  if (!shared.pair) {
+    const Device* peer = platform().peer();
+    shared.pair = peer != nullptr ? std::make_unique<DevicePair>(platform().device, *peer)
+                                  : std::make_unique<DevicePair>(sub_devices()[0], sub_devices()[1]);
+  }
+  return *shared.pair;
+}
+
+Gate::Gate() {
+  const SetupScope setup;
+  cl_int error = kUnwrittenError;
+  event_() = clCreateUserEvent(context(), &error);
+  if (error != CL_SUCCESS) fail_setup("clCreateUserEvent gave " + error_name(error));
+  live_gates.push_back(this);
+}
+
+Gate::~Gate() {
+  open();
+  std::erase(live_gates, this);
+}
+
+cl_int Gate::open(cl_int status) {
+  return is_open_.exchange(true) ? CL_SUCCESS : clSetUserEventStatus(event(), status);
+}
+
+void settle() {
+  for (Gate* gate : live_gates) gate->open();
+  for (const Session* each : live_sessions) each->finish_queues();
+}
+
+void release_shared_sessions() {
+  shared.pair.reset();
+  shared.other.reset();
+  shared.main.reset();
+}
+
+}  // namespace usvm

@@ -1,0 +1,86 @@
+#include "test_common/svm/svm_type.hpp"
+
+#include <algorithm>
+
+namespace usvm {
+namespace {
+
+bool is_mappable(Capabilities type) { return has_all(type, can::HostMap) && !has_all(type, can::SystemAllocated); }
+
+SvmType make_type(std::string label, int index, Capabilities capabilities, Origin origin, const FeatureSet& device) {
+  SvmType type{{std::move(label), index, capabilities}, origin};
+  for (std::string& name : capability_names(capabilities)) type.features.insert(std::move(name));
+  auto add = [&](Feature feature, bool present) {
+    if (present) type.features.emplace(feature.name);
+  };
+  auto has_route = [&](Direction direction) { return !legal_routes(capabilities, 0, direction).empty(); };
+  add(origin == Origin::Table ? feature::ext_type : Feature{type.label}, true);
+  add(feature::checkable, has_route(Direction::Read) && has_route(Direction::Write));
+  add(feature::host_accessible, type.has(common_type::kHostAccess));
+  add(feature::fine_grain, type.has(common_type::Fine));
+  add(feature::mappable, is_mappable(capabilities));
+  add(feature::copyable,
+      type.has(can::SingleAddressSpace) && has_any(capabilities, can::DeviceRead | can::DeviceWrite));
+  add(feature::migratable, device.contains(feature::opencl_21.name) && type.has(can::DeviceRead | can::DeviceWrite) &&
+                               !type.has(can::SystemAllocated));
+  return type;
+}
+
+}  // namespace
+
+std::string_view name_of(Route route) {
+  constexpr std::string_view kNames[] = {"host", "map", "copy", "kernel"};
+  return kNames[static_cast<size_t>(route)];
+}
+
+std::string_view name_of(Direction direction) { return direction == Direction::Read ? "read" : "write"; }
+
+std::vector<Route> legal_routes(Capabilities capabilities, cl_svm_alloc_access_flags_khr access, Direction direction) {
+  const bool reads = direction == Direction::Read;
+  const bool host_may =
+      !has_any(access, reads ? CL_SVM_ALLOC_ACCESS_HOST_NOREAD_KHR : CL_SVM_ALLOC_ACCESS_HOST_NOWRITE_KHR);
+  const bool device_may =
+      has_all(capabilities, reads ? can::DeviceRead : can::DeviceWrite) &&
+      !has_any(access, reads ? CL_SVM_ALLOC_ACCESS_DEVICE_NOREAD_KHR : CL_SVM_ALLOC_ACCESS_DEVICE_NOWRITE_KHR);
+  std::vector<Route> routes;
+  if (host_may && has_all(capabilities, reads ? can::HostRead : can::HostWrite)) routes.push_back(Route::Host);
+  if (host_may && is_mappable(capabilities)) routes.push_back(Route::Map);
+  if (device_may && has_all(capabilities, can::SingleAddressSpace)) routes.push_back(Route::Copy);
+  if (device_may) routes.push_back(Route::Kernel);
+  return routes;
+}
+
+std::vector<SvmType> svm_types(std::span<const Capabilities> table, cl_device_svm_capabilities core,
+                               const FeatureSet& device_features) {
+  std::vector<SvmType> types;
+  const std::vector<std::string> labels = type_labels(table);
+  Capabilities system = 0;
+  for (size_t index = 0; index < table.size(); ++index) {
+    if (table[index] == 0) continue;
+    types.push_back(make_type(labels[index], static_cast<int>(index), table[index], Origin::Table, device_features));
+    if (system == 0 && types.back().has(can::SystemAllocated)) system = table[index];
+  }
+  std::ranges::sort(types, {}, &SvmType::label);  // so that reordering the table changes no case's name or place
+
+  const bool atomics = has_any(core, CL_DEVICE_SVM_ATOMICS);
+  const Capabilities fine = common_type::Fine | (atomics ? can::ConcurrentAtomic : 0);
+  if (has_any(core, CL_DEVICE_SVM_COARSE_GRAIN_BUFFER)) {
+    types.push_back(make_type("core_coarse", -1, common_type::Coarse, Origin::CoreAlloc, device_features));
+  }
+  if (has_any(core, CL_DEVICE_SVM_FINE_GRAIN_BUFFER)) {
+    types.push_back(make_type("core_fine", -1, fine, Origin::CoreAlloc, device_features));
+    types.back().core_flags = CL_MEM_SVM_FINE_GRAIN_BUFFER | (atomics ? CL_MEM_SVM_ATOMICS : 0);
+  }
+  if (has_any(core, CL_DEVICE_SVM_FINE_GRAIN_SYSTEM)) system = fine | can::SystemAllocated | can::Indirect;
+  // Whatever the type says, the host can use what malloc gave it.
+  if (system != 0)
+    types.push_back(make_type("malloc", -1, system | common_type::kHostAccess, Origin::Malloc, device_features));
+  return types;
+}
+
+const SvmType& host_memory() {
+  static const SvmType type{{"host memory", -1, can::SingleAddressSpace | common_type::kHostAccess}, Origin::Malloc};
+  return type;
+}
+
+}  // namespace usvm
