@@ -1,3 +1,4 @@
 add_subdirectory(base)
 add_subdirectory(extension)
 add_subdirectory(bridge)
+add_subdirectory(model)

@@ -1,6 +1,4 @@
 // Kernel arguments and execution information.
-#include <algorithm>
-
 #include "layers/bridge/bridge.hpp"
 #include "layers/extension/checks.hpp"
 #include "layers/extension/handle_table.hpp"
@@ -104,9 +102,7 @@ cl_int set_pointer_list(cl_kernel kernel, const Context& context, std::span<void
 
 cl_int CL_API_CALL set_exec_info(cl_kernel kernel, cl_kernel_exec_info name, size_t size, const void* value) {
   const bool is_indirect_flag = name == CL_KERNEL_EXEC_INFO_SVM_INDIRECT_ACCESS_KHR;
-  const bool concerns_svm =
-      is_indirect_flag || name == CL_KERNEL_EXEC_INFO_SVM_PTRS || name == CL_KERNEL_EXEC_INFO_SVM_FINE_GRAIN_SYSTEM;
-  const auto context = concerns_svm ? context_of(kernel) : nullptr;
+  const auto context = is_svm_exec_info(name) ? context_of(kernel) : nullptr;
   const cl_int verdict = context == nullptr ? CL_SUCCESS : check_exec_info(*context, name, size, value);
   if (is_indirect_flag && verdict != CL_SUCCESS) return answered_alone(verdict);
   if (context == nullptr || !context->has_extension() || verdict != CL_SUCCESS) {
@@ -148,12 +144,8 @@ cl_kernel CL_API_CALL create_kernel(cl_program program, const char* name, cl_int
 }
 
 cl_int CL_API_CALL create_kernels(cl_program program, cl_uint capacity, cl_kernel* kernels, cl_uint* count_out) {
-  cl_uint count = 0;
-  cl_uint* counted = count_out != nullptr ? count_out : &count;
-  const cl_int status = next.clCreateKernelsInProgram(program, capacity, kernels, counted);
-  if (status != CL_SUCCESS || kernels == nullptr) return status;
-  for (cl_kernel kernel : std::span(kernels, std::min(capacity, *counted))) kernel_states.erase(kernel);
-  return status;
+  return for_kernels_in_program(program, capacity, kernels, count_out,
+                                [](cl_kernel made) { kernel_states.erase(made); });
 }
 
 cl_int CL_API_CALL release_kernel(cl_kernel kernel) {

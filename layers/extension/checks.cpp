@@ -12,14 +12,6 @@ bool is_refused_null(const Device& device, const void* pointer, size_t size) {
   return pointer == nullptr && (size != 0 || !device.has_extension);
 }
 
-bool has_system_svm(const Context& context) {
-  auto is_system_type = [](Capabilities type) { return has_all(type, can::SystemAllocated); };
-  return (context.core() & CL_DEVICE_SVM_FINE_GRAIN_SYSTEM) != 0 ||
-         std::any_of(context.members.begin(), context.members.end(), [&](Context::Member member) {
-           return std::any_of(member.device->types.begin(), member.device->types.end(), is_system_type);
-         });
-}
-
 }  // namespace
 
 cl_int first_error(std::initializer_list<cl_int> statuses) {
@@ -72,7 +64,7 @@ cl_int check_migration(const Context& context, const Device& device, const Migra
     // Whether system memory may be migrated is unsettled, and the working group leans to yes.
     const auto allocation = find_allocation(pointer, context);
     const bool is_valid =
-        allocation != nullptr ? migration.size(index) <= allocation->room_from(pointer) : has_system_svm(context);
+        allocation != nullptr ? migration.size(index) <= allocation->room_from(pointer) : context.has_system_svm();
     if (!is_valid) return CL_INVALID_VALUE;
   }
   return CL_SUCCESS;
@@ -96,7 +88,7 @@ cl_int check_exec_info(const Context& context, cl_kernel_exec_info name, size_t 
     return context.has_extension() ? CL_SUCCESS : CL_INVALID_VALUE;
   }
   const bool asks_for_system = *static_cast<const cl_bool*>(value) != CL_FALSE;
-  return asks_for_system && !has_system_svm(context) ? CL_INVALID_OPERATION : CL_SUCCESS;
+  return asks_for_system && !context.has_system_svm() ? CL_INVALID_OPERATION : CL_SUCCESS;
 }
 
 }  // namespace usvm::extension

@@ -41,7 +41,11 @@ cl_int check_migration(const Context& context, const Device& device, const Migra
 cl_int check_free_list(cl_uint count, void* const* pointers);
 cl_int check_map_flags(cl_map_flags flags);
 
-// For the three SVM parameters of clSetKernelExecInfo.
+constexpr bool is_svm_exec_info(cl_kernel_exec_info name) {
+  return name == CL_KERNEL_EXEC_INFO_SVM_PTRS || name == CL_KERNEL_EXEC_INFO_SVM_FINE_GRAIN_SYSTEM ||
+         name == CL_KERNEL_EXEC_INFO_SVM_INDIRECT_ACCESS_KHR;
+}
+// For those three names.
 cl_int check_exec_info(const Context& context, cl_kernel_exec_info name, size_t size, const void* value);
 
 }  // namespace usvm::extension

@@ -50,6 +50,11 @@ cl_int CL_API_CALL release_context(cl_context handle) {
 
 }  // namespace
 
+bool Device::has_system_svm() const {
+  return has_any(core, CL_DEVICE_SVM_FINE_GRAIN_SYSTEM) ||
+         std::any_of(types.begin(), types.end(), [](Capabilities type) { return has_all(type, can::SystemAllocated); });
+}
+
 const Device* Context::device(cl_device_id wanted) const {
   const auto found = std::find_if(members.begin(), members.end(), [&](Member one) { return one.handle == wanted; });
   return found == members.end() ? nullptr : found->device;
@@ -69,6 +74,10 @@ cl_device_svm_capabilities Context::core() const {
 
 bool Context::has_extension() const {
   return std::any_of(members.begin(), members.end(), [](Member member) { return member.device->has_extension; });
+}
+
+bool Context::has_system_svm() const {
+  return std::any_of(members.begin(), members.end(), [](Member member) { return member.device->has_system_svm(); });
 }
 
 std::shared_ptr<const Context> find_context(cl_context handle) {

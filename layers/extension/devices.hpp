@@ -26,6 +26,8 @@ struct Device {
   bool has_extension = false;
 
   bool has_svm() const { return has_extension || core != 0; }
+  // Whether it can use memory from malloc.
+  bool has_system_svm() const;
 };
 
 // What all who support a type have in common: the intersection of the entries that are not 0.
@@ -51,6 +53,7 @@ struct Context {
   cl_device_svm_capabilities core() const;
   bool has_extension() const;
   bool has_svm() const { return has_extension() || core() != 0; }
+  bool has_system_svm() const;
 };
 
 // Null for an invalid handle, and on a platform that the layer leaves alone. A context that gets the handle of a

@@ -64,6 +64,17 @@ inline cl_int reply_text(const layer::InfoReply& reply, const std::string& text)
   return reply.bytes(text.c_str(), text.size() + 1);
 }
 
+// clCreateKernelsInProgram, with a call of `note` for each kernel that it makes.
+template <class Note>
+cl_int for_kernels_in_program(cl_program program, cl_uint capacity, cl_kernel* kernels, cl_uint* count_out, Note note) {
+  cl_uint own_count = 0;
+  cl_uint* count = count_out != nullptr ? count_out : &own_count;
+  const cl_int status = layer::next.clCreateKernelsInProgram(program, capacity, kernels, count);
+  if (status != CL_SUCCESS || kernels == nullptr) return status;
+  for (cl_kernel kernel : std::span(kernels, *count)) note(kernel);
+  return status;
+}
+
 // Ends a function that reports through `errcode_ret`.
 template <class Result = std::nullptr_t>
 Result with_status(cl_int* status_out, cl_int status, Result result = nullptr) {

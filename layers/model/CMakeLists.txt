@@ -1,0 +1,10 @@
+add_library(usvm_model_file STATIC model_file.cpp)
+target_link_libraries(usvm_model_file PUBLIC usvm_base PRIVATE usvm_os nlohmann_json::nlohmann_json)
+
+file(GLOB sources CONFIGURE_DEPENDS *.cpp)
+list(FILTER sources EXCLUDE REGEX "/model_file\\.cpp$")
+usvm_layer(usvm_model ${sources})
+target_link_libraries(usvm_model PRIVATE usvm_extension usvm_model_file usvm_os)
+set_target_properties(usvm_model PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
+install(TARGETS usvm_model LIBRARY DESTINATION lib/usvm)
+install(DIRECTORY "${PROJECT_SOURCE_DIR}/expected/models" DESTINATION share/usvm)

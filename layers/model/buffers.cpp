@@ -1,0 +1,119 @@
+// Buffers and images, and which SVM they are made from.
+#include "layers/model/driver_work.hpp"
+
+namespace usvm::model {
+namespace {
+
+// Bit 15 of a later text of the draft.
+constexpr Capabilities kCreateBuffer = 1U << 15;
+
+struct KnownMemory {
+  bool is_known = false;
+  bool is_buffer = false;
+  Region region;
+};
+auto& known_memory = *new HandleTable<cl_mem, KnownMemory>;
+
+cl_mem remember_memory(cl_mem handle, bool is_buffer, Region region) {
+  if (handle == nullptr) return nullptr;
+  known_memory.set(handle, {true, is_buffer, std::move(region)});
+  next.clSetMemObjectDestructorCallback(
+      handle, [](cl_mem gone, void*) { known_memory.erase(gone); }, nullptr);
+  return handle;
+}
+
+// Whether the new types may be used here is undecided, so only what is sure to work is accepted.
+cl_int check_host_pointer(cl_context context, const Region& region, bool is_kept) {
+  const ModelAllocation& allocation = *region.allocation;
+  if (region.size > allocation.room_from(region.pointer)) return CL_INVALID_BUFFER_SIZE;
+  const Capabilities enough = is_kept ? kCreateBuffer | can::SystemAllocated : can::HostRead | can::HostMap;
+  const bool is_usable = allocation.is_core() || has_any(allocation.any_capabilities(), enough);
+  return is_usable && (!is_kept || allocation.context->handle == context) ? CL_SUCCESS : CL_INVALID_HOST_PTR;
+}
+
+template <class Create>
+cl_mem create_on_pointer(cl_context context, cl_mem_flags flags, void* pointer, size_t size, bool is_buffer,
+                         cl_int* status, Create create) {
+  const bool is_kept = has_any(flags, CL_MEM_USE_HOST_PTR);
+  Region region{ModelAllocation::holding(pointer), pointer, size};
+  if (region.allocation == nullptr || !has_any(flags, CL_MEM_USE_HOST_PTR | CL_MEM_COPY_HOST_PTR)) {
+    return remember_memory(create(), is_buffer, {});
+  }
+  if (!is_buffer) region.size = region.allocation->room_from(pointer);
+  if (const cl_int error = check_host_pointer(context, region, is_kept)) return with_status(status, error);
+  region.allocation->map(pointer, region.size, CL_MAP_READ | CL_MAP_WRITE, MapRoute::kBuffer);
+  cl_mem made = create();
+  region.allocation->unmap(pointer, MapRoute::kBuffer);
+  return remember_memory(made, is_buffer, is_kept ? region : Region{});
+}
+
+template <class Create>
+cl_mem create_image(cl_context context, cl_mem_flags flags, const cl_image_desc* description, void* pointer,
+                    cl_int* status, Create create) {
+  if (description == nullptr || description->buffer == nullptr) {
+    return create_on_pointer(context, flags, pointer, 0, false, status, create);
+  }
+  return remember_memory(create(), false, known_memory.find(description->buffer).region);
+}
+
+cl_mem CL_API_CALL create_sub_buffer(cl_mem parent, cl_mem_flags flags, cl_buffer_create_type type, const void* details,
+                                     cl_int* status) {
+  cl_mem made = next.clCreateSubBuffer(parent, flags, type, details, status);
+  if (made == nullptr) return nullptr;
+  Region region = known_memory.find(parent).region;
+  if (region.allocation != nullptr) {
+    const auto& part = *static_cast<const cl_buffer_region*>(details);
+    region.pointer = static_cast<const std::uint8_t*>(region.pointer) + part.origin;
+    region.size = part.size;
+  }
+  return remember_memory(made, true, std::move(region));
+}
+
+cl_int CL_API_CALL get_memory_info(cl_mem handle, cl_mem_info name, size_t capacity, void* value, size_t* size_out) {
+  const KnownMemory known = known_memory.find(handle);
+  const InfoReply reply{capacity, value, size_out};
+  const bool is_on_svm = known.is_buffer && known.region.allocation != nullptr;
+  if (known.is_known && name == CL_MEM_USES_SVM_POINTER) return reply.one<cl_bool>(is_on_svm ? CL_TRUE : CL_FALSE);
+  if (is_on_svm && name == CL_MEM_HOST_PTR) return reply.one(known.region.pointer);
+  return next.clGetMemObjectInfo(handle, name, capacity, value, size_out);
+}
+
+}  // namespace
+
+HeldMemory hold_memory(cl_mem handle) {
+  KnownMemory known = known_memory.find(handle);
+  if (!known.is_known) return {};
+  return {hold(handle, next.clRetainMemObject, next.clReleaseMemObject), std::move(known.region)};
+}
+
+void install_buffers(cl_icd_dispatch& table) {
+  table.clCreateBuffer = [](cl_context context, cl_mem_flags flags, size_t size, void* pointer, cl_int* status) {
+    return create_on_pointer(context, flags, pointer, size, true, status,
+                             [&] { return next.clCreateBuffer(context, flags, size, pointer, status); });
+  };
+  table.clCreateBufferWithProperties = [](cl_context context, const cl_mem_properties* properties, cl_mem_flags flags,
+                                          size_t size, void* pointer, cl_int* status) {
+    return create_on_pointer(context, flags, pointer, size, true, status, [&] {
+      return next.clCreateBufferWithProperties(context, properties, flags, size, pointer, status);
+    });
+  };
+  table.clCreateImage = [](cl_context context, cl_mem_flags flags, const cl_image_format* format,
+                           const cl_image_desc* description, void* pointer, cl_int* status) {
+    return create_image(context, flags, description, pointer, status,
+                        [&] { return next.clCreateImage(context, flags, format, description, pointer, status); });
+  };
+  table.clCreateImageWithProperties = [](cl_context context, const cl_mem_properties* properties, cl_mem_flags flags,
+                                         const cl_image_format* format, const cl_image_desc* description, void* pointer,
+                                         cl_int* status) {
+    return create_image(context, flags, description, pointer, status, [&] {
+      return next.clCreateImageWithProperties(context, properties, flags, format, description, pointer, status);
+    });
+  };
+  table.clCreateImage2D = [](auto... all) { return remember_memory(next.clCreateImage2D(all...), false, {}); };
+  table.clCreateImage3D = [](auto... all) { return remember_memory(next.clCreateImage3D(all...), false, {}); };
+  table.clCreatePipe = [](auto... all) { return remember_memory(next.clCreatePipe(all...), false, {}); };
+  table.clCreateSubBuffer = create_sub_buffer;
+  table.clGetMemObjectInfo = get_memory_info;
+}
+
+}  // namespace usvm::model

@@ -1,0 +1,209 @@
+// What a kernel is told, and launches that reach no more than that.
+#include "layers/model/driver_work.hpp"
+#include "layers/model/traps.hpp"
+
+namespace usvm::model {
+namespace {
+
+struct Argument {
+  enum class Kind { kUnset, kValue, kSvmPointer } kind = Kind::kUnset;
+  const void* value = nullptr;  // an SVM pointer, or a value that may be the handle of a buffer, image or sampler
+};
+
+// The specification forbids changing one kernel from two threads, so this needs no lock.
+struct KernelState {
+  std::vector<Argument> arguments;
+  std::vector<const void*> listed;
+  bool is_indirect = false;
+};
+auto& kernel_states = *new HandleTable<cl_kernel, std::shared_ptr<KernelState>>;
+auto& live_samplers = *new HandleTable<cl_sampler, bool>;
+
+cl_kernel remember_kernel(cl_kernel kernel) {
+  if (kernel == nullptr) return nullptr;
+  const auto count = info<cl_uint>(next.clGetKernelInfo, kernel, CL_KERNEL_NUM_ARGS);
+  kernel_states.set(kernel, std::make_shared<KernelState>(KernelState{.arguments = std::vector<Argument>(count)}));
+  return kernel;
+}
+
+cl_int CL_API_CALL create_kernels(cl_program program, cl_uint capacity, cl_kernel* kernels, cl_uint* count_out) {
+  return for_kernels_in_program(program, capacity, kernels, count_out, remember_kernel);
+}
+
+cl_kernel CL_API_CALL clone_kernel(cl_kernel source, cl_int* status) {
+  const auto state = kernel_states.find(source);
+  if (state == nullptr) return with_status(status, CL_INVALID_KERNEL);
+  cl_kernel clone = next.clCloneKernel(source, status);
+  if (clone != nullptr) kernel_states.set(clone, std::make_shared<KernelState>(*state));
+  return clone;
+}
+
+cl_int CL_API_CALL release_kernel(cl_kernel kernel) {
+  if (info<cl_uint>(next.clGetKernelInfo, kernel, CL_KERNEL_REFERENCE_COUNT) == 1) kernel_states.erase(kernel);
+  return next.clReleaseKernel(kernel);
+}
+
+cl_sampler remember_sampler(cl_sampler sampler) {
+  if (sampler != nullptr) live_samplers.set(sampler, true);
+  return sampler;
+}
+
+cl_int CL_API_CALL release_sampler(cl_sampler sampler) {
+  if (info<cl_uint>(next.clGetSamplerInfo, sampler, CL_SAMPLER_REFERENCE_COUNT) == 1) live_samplers.erase(sampler);
+  return next.clReleaseSampler(sampler);
+}
+
+cl_int CL_API_CALL set_argument(cl_kernel kernel, cl_uint index, size_t size, const void* value) {
+  const auto state = kernel_states.find(kernel);
+  if (state == nullptr) return CL_INVALID_KERNEL;
+  if (const cl_int status = next.clSetKernelArg(kernel, index, size, value)) return status;
+  Argument& argument = state->arguments[index] = {Argument::Kind::kValue};
+  if (value != nullptr && size == sizeof argument.value) std::memcpy(&argument.value, value, size);
+  return CL_SUCCESS;
+}
+
+// A device without SINGLE_ADDRESS_SPACE gets another value at the launch.
+cl_int CL_API_CALL set_svm_argument(cl_kernel kernel, cl_uint index, const void* pointer) {
+  const auto state = kernel_states.find(kernel);
+  if (state == nullptr) return CL_INVALID_KERNEL;
+  if (!context_of(kernel)->has_svm()) return CL_INVALID_OPERATION;
+  if (index >= state->arguments.size()) return CL_INVALID_ARG_INDEX;
+  if (const cl_int status = next.clSetKernelArgSVMPointer(kernel, index, pointer)) return status;
+  state->arguments[index] = {Argument::Kind::kSvmPointer, pointer};
+  return CL_SUCCESS;
+}
+
+cl_int CL_API_CALL set_exec_info(cl_kernel kernel, cl_kernel_exec_info name, size_t size, const void* value) {
+  const auto state = kernel_states.find(kernel);
+  if (state == nullptr) return CL_INVALID_KERNEL;
+  if (!is_svm_exec_info(name)) return CL_INVALID_VALUE;
+  if (const cl_int status = check_exec_info(*context_of(kernel), name, size, value)) return status;
+  if (name == CL_KERNEL_EXEC_INFO_SVM_PTRS) {
+    const auto* first = static_cast<const void* const*>(value);
+    state->listed.assign(first, first + size / sizeof(void*));
+  } else if (name == CL_KERNEL_EXEC_INFO_SVM_INDIRECT_ACCESS_KHR) {
+    state->is_indirect = *static_cast<const cl_bool*>(value) != CL_FALSE;
+  }
+  return CL_SUCCESS;
+}
+
+// A kernel as it was when it was enqueued.
+struct Launch {
+  std::shared_ptr<_cl_kernel> kernel;
+  std::vector<std::shared_ptr<void>> held;
+  Reach reach;
+};
+
+void add_value(Launch& launch, const void* value) {
+  if (HeldMemory memory = hold_memory(static_cast<cl_mem>(const_cast<void*>(value))); memory.object != nullptr) {
+    launch.held.push_back(std::move(memory.object));
+    if (memory.region.allocation != nullptr) launch.reach.declared.push_back(std::move(memory.region.allocation));
+  } else if (auto sampler = static_cast<cl_sampler>(const_cast<void*>(value)); live_samplers.find(sampler)) {
+    launch.held.push_back(hold(sampler, next.clRetainSampler, next.clReleaseSampler));
+  }
+}
+
+// With the extension a wild pointer may be passed, but core's error for system memory still stands.
+cl_int add_pointer(Launch& launch, const Device& device, cl_uint index, const void* pointer) {
+  if (!device.has_svm()) return CL_INVALID_OPERATION;
+  auto allocation = ModelAllocation::holding(pointer);
+  if (allocation == nullptr && pointer != nullptr) {  // it may point just past the end
+    allocation = ModelAllocation::holding(static_cast<const std::uint8_t*>(pointer) - 1);
+  }
+  if (allocation != nullptr) {
+    launch.reach.declared.push_back(allocation);
+    const void* on_device = allocation->address_on(device, pointer);
+    return on_device == pointer ? CL_SUCCESS : next.clSetKernelArgSVMPointer(launch.kernel.get(), index, on_device);
+  }
+  if (pointer == nullptr || device.has_system_svm()) return CL_SUCCESS;
+  return device.has_extension && (is_trapped(pointer) || !os::is_mapped(pointer)) ? CL_SUCCESS : CL_INVALID_OPERATION;
+}
+
+cl_int prepare_launch(Launch& launch, const Submission& call, cl_kernel kernel) {
+  const auto state = kernel_states.find(kernel);
+  if (state == nullptr) return CL_INVALID_KERNEL;
+  if (context_of(kernel).get() != &call.context()) return CL_INVALID_CONTEXT;
+  cl_int status = CL_SUCCESS;
+  cl_kernel clone = next.clCloneKernel(kernel, &status);
+  if (clone == nullptr) return status;
+  launch.kernel = adopt(clone, next.clReleaseKernel);
+  for (cl_uint index = 0; index < state->arguments.size() && status == CL_SUCCESS; ++index) {
+    const auto [kind, value] = state->arguments[index];
+    if (kind == Argument::Kind::kUnset) status = CL_INVALID_KERNEL_ARGS;
+    if (kind == Argument::Kind::kValue) add_value(launch, value);
+    if (kind == Argument::Kind::kSvmPointer) status = add_pointer(launch, call.device(), index, value);
+  }
+  for (const void* pointer : state->listed) {
+    if (auto allocation = ModelAllocation::holding(pointer)) launch.reach.declared.push_back(std::move(allocation));
+  }
+  launch.reach.is_indirect = state->is_indirect;
+  return status;
+}
+
+// A launch cannot be rehearsed: PoCL follows a broken wait list there.
+cl_int check_work_size(cl_kernel kernel, cl_uint dimensions, const size_t* global, const size_t* local) {
+  if (global == nullptr || local == nullptr) return CL_SUCCESS;
+  cl_device_id real = the_platform().real_device;
+  const bool may_be_uneven =
+      info<cl_bool>(next.clGetDeviceInfo, real, CL_DEVICE_NON_UNIFORM_WORK_GROUP_SUPPORT) != CL_FALSE;
+  size_t room = 0;
+  next.clGetKernelWorkGroupInfo(kernel, real, CL_KERNEL_WORK_GROUP_SIZE, sizeof room, &room, nullptr);
+  for (cl_uint axis = 0; axis < dimensions; ++axis) {
+    if (local[axis] == 0 || local[axis] > room || (!may_be_uneven && global[axis] % local[axis] != 0)) {
+      return CL_INVALID_WORK_GROUP_SIZE;
+    }
+    room /= local[axis];
+  }
+  return CL_SUCCESS;
+}
+
+cl_int enqueue_launch(const Submission& call, cl_kernel kernel, cl_uint dimensions, const size_t* offset,
+                      const size_t* global, const size_t* local) {
+  if (const cl_int status = call.check()) return status;
+  if (dimensions < 1 || dimensions > 3) return CL_INVALID_WORK_DIMENSION;
+  Launch launch;
+  if (const cl_int status = prepare_launch(launch, call, kernel)) return status;
+  if (const cl_int status = check_work_size(kernel, dimensions, global, local)) return status;
+  const Issue issue = [dimensions, clone = launch.kernel.get(), offset = Triple(offset, dimensions),
+                       global = Triple(global, dimensions),
+                       local = Triple(local, dimensions)](cl_command_queue real, WaitList wait_list) {
+    return next.clEnqueueNDRangeKernel(real, clone, dimensions, offset, global, local, wait_list.count,
+                                       wait_list.events, nullptr);
+  };
+  // A system call on hidden memory would fail, so it is hidden only if the thread that wants the result is waiting.
+  return call.submit([issue, launch = std::move(launch), &queue = *call.queue()](bool is_awaited) {
+    DeviceAccess access(*queue.context, *queue.device);
+    access.open_for_kernel(launch.reach, is_awaited);
+    return perform(queue, issue);
+  });
+}
+
+}  // namespace
+
+void install_kernels(cl_icd_dispatch& table) {
+  table.clCreateKernel = [](auto... all) { return remember_kernel(next.clCreateKernel(all...)); };
+  table.clCreateKernelsInProgram = create_kernels;
+  table.clCloneKernel = clone_kernel;
+  table.clReleaseKernel = release_kernel;
+  table.clCreateSampler = [](auto... all) { return remember_sampler(next.clCreateSampler(all...)); };
+  table.clCreateSamplerWithProperties = [](auto... all) {
+    return remember_sampler(next.clCreateSamplerWithProperties(all...));
+  };
+  table.clReleaseSampler = release_sampler;
+  table.clSetKernelArg = set_argument;
+  table.clSetKernelArgSVMPointer = set_svm_argument;
+  table.clSetKernelExecInfo = set_exec_info;
+  table.clEnqueueNDRangeKernel = [](cl_command_queue queue, cl_kernel kernel, cl_uint dimensions, const size_t* offset,
+                                    const size_t* global, const size_t* local, cl_uint count, const cl_event* events,
+                                    cl_event* event) {
+    return enqueue_launch({queue, CL_COMMAND_NDRANGE_KERNEL, CL_FALSE, {count, events}, event}, kernel, dimensions,
+                          offset, global, local);
+  };
+  table.clEnqueueTask = [](cl_command_queue queue, cl_kernel kernel, cl_uint count, const cl_event* events,
+                           cl_event* event) {
+    const size_t one = 1;
+    return enqueue_launch({queue, CL_COMMAND_TASK, CL_FALSE, {count, events}, event}, kernel, 1, nullptr, &one, &one);
+  };
+}
+
+}  // namespace usvm::model

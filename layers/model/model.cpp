@@ -1,0 +1,107 @@
+#include "layers/model/model.hpp"
+
+#include <algorithm>
+#include <cstdio>
+#include <cstdlib>
+#include <stdexcept>
+
+#include "layers/model/allocation.hpp"
+#include "layers/model/model_file.hpp"
+#include "test_common/base/layer_interface.hpp"
+#include "test_common/base/text.hpp"
+
+namespace usvm::model {
+namespace {
+
+// Kernels must run in this process, on the very memory that the model hands out.
+void choose_real_device(ModelPlatform& platform) {
+  cl_uint count = 0;
+  next.clGetPlatformIDs(0, nullptr, &count);
+  std::vector<cl_platform_id> handles(count);
+  if (count != 0) next.clGetPlatformIDs(count, handles.data(), nullptr);
+  for (cl_platform_id handle : handles) {
+    cl_device_id device = nullptr;
+    if (next.clGetDeviceIDs(handle, CL_DEVICE_TYPE_CPU, 1, &device, nullptr) != CL_SUCCESS) continue;
+    const auto core = info<cl_device_svm_capabilities>(next.clGetDeviceInfo, device, CL_DEVICE_SVM_CAPABILITIES);
+    const auto features = info_list<cl_name_version>(next.clGetDeviceInfo, device, CL_DEVICE_OPENCL_C_FEATURES);
+    if (!has_any(core, CL_DEVICE_SVM_FINE_GRAIN_BUFFER) || features.empty()) continue;
+    platform.handle = handle;
+    platform.real_device = device;
+    platform.compiler_hides_all_devices_scope =
+        std::none_of(features.begin(), features.end(),
+                     [](const cl_name_version& feature) { return feature.name == kAllDevicesScope; });
+    return;
+  }
+  throw std::runtime_error("it needs an OpenCL 3.0 CPU driver with fine-grain SVM, such as PoCL, and found none");
+}
+
+// Where this fails there is no platform, so that no program takes the bare driver for the model.
+const ModelPlatform* make_platform() {
+  auto* platform = new ModelPlatform;
+  try {
+    const char* path = std::getenv(kModelVariable);
+    if (path == nullptr) throw std::runtime_error(formatted("set {} to the path of a model file", kModelVariable));
+    const ModelFile file = read_model_file(path);
+    choose_real_device(*platform);
+    platform->types = file.platform_types;
+    platform->has_copy_function = file.has_copy_function;
+    for (const DeviceDescription& device : file.devices) {
+      platform->devices.push_back(
+          {{platform, device.types, device.core, device.atom_sizes, device.has_extension()}, device.version});
+    }
+  } catch (const std::runtime_error& error) {
+    std::fprintf(stderr, "usvm model: %s\n", error.what());
+  }
+  return platform;
+}
+
+class Model final : public Provider {
+ public:
+  const char* name() const override { return "model"; }
+  const Platform* platform(cl_platform_id handle) override {
+    return handle == nullptr || handle == the_platform().handle ? &the_platform() : nullptr;
+  }
+  const Device* device(cl_device_id handle) override { return find_device(handle); }
+  std::shared_ptr<Allocation> allocate(Request request) override {
+    return ModelAllocation::make(std::move(request), {});
+  }
+};
+
+}  // namespace
+
+const ModelPlatform& the_platform() {
+  static const ModelPlatform* const platform = make_platform();
+  return *platform;
+}
+
+const ModelDevice* find_device(cl_device_id handle) {
+  for (const ModelDevice& device : the_platform().devices) {
+    if (device.handle() == handle) return &device;
+  }
+  return nullptr;
+}
+
+void report_illegal(const std::string& what) {
+  std::fflush(stdout);
+  std::fprintf(stderr, "usvm model: illegal access by this program: %s\n", what.c_str());
+  std::_Exit(kIllegalAccessStatus);
+}
+
+}  // namespace usvm::model
+
+namespace usvm::layer {
+
+const char* const kName = "usvm model: a strict device with cl_khr_unified_svm";
+
+void install(cl_icd_dispatch& table) {
+  using namespace model;
+  static Model provider;
+  for (auto install_part :
+       {install_devices, install_model_contexts, install_programs, install_queues, install_events, install_svm,
+        install_kernels, install_buffers, install_buffer_commands, install_buffer_maps}) {
+    install_part(table);
+  }
+  extension::install(table, provider);
+}
+
+}  // namespace usvm::layer

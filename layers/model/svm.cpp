@@ -1,0 +1,223 @@
+// Core's SVM functions, with every listed error.
+#include <algorithm>
+#include <bit>
+
+#include "layers/model/device_access.hpp"
+#include "layers/model/scheduler.hpp"
+#include "test_common/base/text.hpp"
+
+namespace usvm::model {
+namespace {
+
+bool is_valid_core_request(const Context& context, cl_svm_mem_flags flags, size_t size, cl_uint alignment) {
+  constexpr cl_svm_mem_flags kAccessFlags = CL_MEM_READ_WRITE | CL_MEM_READ_ONLY | CL_MEM_WRITE_ONLY;
+  const bool is_fine = has_any(flags, CL_MEM_SVM_FINE_GRAIN_BUFFER);
+  const bool has_atomics = has_any(flags, CL_MEM_SVM_ATOMICS);
+  const cl_device_svm_capabilities needed = CL_DEVICE_SVM_COARSE_GRAIN_BUFFER |
+                                            (is_fine ? CL_DEVICE_SVM_FINE_GRAIN_BUFFER : 0) |
+                                            (has_atomics ? CL_DEVICE_SVM_ATOMICS : 0);
+  const bool is_unlimited = std::all_of(context.members.begin(), context.members.end(),
+                                        [](Context::Member member) { return member.device->has_extension; });
+  const auto limit = info<cl_ulong>(next.clGetDeviceInfo, the_platform().real_device, CL_DEVICE_MAX_MEM_ALLOC_SIZE);
+  return has_all(context.core(), needed) && (is_fine || !has_atomics) && std::popcount(flags & kAccessFlags) <= 1 &&
+         has_all(kAccessFlags | CL_MEM_SVM_FINE_GRAIN_BUFFER | CL_MEM_SVM_ATOMICS, flags) && size != 0 &&
+         (is_unlimited || size <= limit) && std::popcount(alignment) <= 1 && alignment <= kLargestTypeSize;
+}
+
+// The type that lacks the least of what core promises; among those, the one that adds the least.
+cl_uint closest_type(const Context& context, cl_svm_mem_flags flags) {
+  Capabilities promised = has_any(flags, CL_MEM_SVM_FINE_GRAIN_BUFFER) ? common_type::Fine : common_type::Coarse;
+  if (has_any(flags, CL_MEM_SVM_ATOMICS)) promised |= can::ConcurrentAtomic;
+  auto distance = [&](cl_uint index) {
+    const Capabilities type = context.capabilities(index);
+    return std::pair(std::popcount(promised & ~type), std::popcount(type & ~promised));
+  };
+  cl_uint closest = CL_UINT_MAX;
+  for (cl_uint index = 0; index < context.platform().types.size(); ++index) {
+    if (context.capabilities(index) != 0 && (closest == CL_UINT_MAX || distance(index) < distance(closest)))
+      closest = index;
+  }
+  return closest;
+}
+
+void* CL_API_CALL svm_alloc(cl_context handle, cl_svm_mem_flags flags, size_t size, cl_uint alignment) {
+  const auto context = find_context(handle);
+  if (context == nullptr || !is_valid_core_request(*context, flags, size, alignment)) return nullptr;
+  const auto allocation = ModelAllocation::make({context, size, closest_type(*context, flags), alignment}, flags);
+  if (allocation == nullptr) return nullptr;
+  add_allocation(allocation);
+  return allocation->base;
+}
+
+void free_pointer(std::string_view function, const Context& context, void* pointer) {
+  if (pointer == nullptr) return;
+  const auto allocation = find_allocation(pointer, context);
+  if (allocation == nullptr || allocation->base != pointer) {
+    report_illegal(formatted("{} frees {}, but no live allocation of its context starts there", function, pointer));
+  }
+  free_allocation(*allocation);
+}
+
+void CL_API_CALL svm_free(cl_context handle, void* pointer) {
+  const auto context = find_context(handle);
+  if (context != nullptr && context->has_svm()) free_pointer("clSVMFree", *context, pointer);
+}
+
+cl_int check_svm_command(const Submission& call) {
+  const cl_int status = call.check();
+  return status == CL_SUCCESS && !call.device().has_svm() ? CL_INVALID_OPERATION : status;
+}
+
+cl_int CL_API_CALL enqueue_free(cl_command_queue queue, cl_uint count, void** pointers,
+                                void(CL_CALLBACK* callback)(cl_command_queue, cl_uint, void**, void*), void* user_data,
+                                cl_uint wait_count, const cl_event* wait_list, cl_event* event) {
+  const Submission call(queue, CL_COMMAND_SVM_FREE, CL_FALSE, {wait_count, wait_list}, event);
+  if (const cl_int status = first_error({check_svm_command(call), check_free_list(count, pointers)})) return status;
+  return call.submit([=, &context = call.context(), list = std::vector(pointers, pointers + count)](bool) mutable {
+    if (callback != nullptr) {
+      callback(queue, count, list.data(), user_data);
+    } else {
+      for (void* pointer : list) free_pointer("clEnqueueSVMFree", context, pointer);
+    }
+    return CL_SUCCESS;
+  });
+}
+
+Region region_at(const void* pointer, size_t size) { return {ModelAllocation::holding(pointer), pointer, size}; }
+
+Region region_to_copy(const Device& device, const void* pointer, size_t size) {
+  Region region = region_at(pointer, size);
+  const Capabilities type = region.allocation != nullptr ? region.allocation->capabilities_on(device) : 0;
+  if (type != 0 && !has_all(type, can::SingleAddressSpace)) {
+    report_illegal(
+        formatted("a copy uses {}, but its type lacks SINGLE_ADDRESS_SPACE", region.allocation->description()));
+  }
+  return region;
+}
+
+cl_int CL_API_CALL enqueue_copy(cl_command_queue queue, cl_bool blocking, void* destination, const void* source,
+                                size_t size, cl_uint wait_count, const cl_event* wait_list, cl_event* event) {
+  const Submission call(queue, CL_COMMAND_SVM_MEMCPY, blocking, {wait_count, wait_list}, event);
+  if (const cl_int status = check_svm_command(call)) return status;
+  if (const cl_int status = check_copy(call.device(), destination, source, size)) return status;
+  if (size == 0) return call.submit(nullptr);
+  return call.submit([=, &context = call.context(), &device = call.device(),
+                      to = region_to_copy(call.device(), destination, size),
+                      from = region_to_copy(call.device(), source, size)](bool) {
+    DeviceAccess access(context, device);
+    access.open_for_transfer("a copy", from, false);
+    access.open_for_transfer("a copy", to, true);
+    std::memcpy(destination, source, size);
+    return CL_SUCCESS;
+  });
+}
+
+void repeat_pattern(std::span<const std::uint8_t> pattern, std::uint8_t* bytes, size_t size) {
+  constexpr size_t kCachedLength = 16 << 10;
+  std::memcpy(bytes, pattern.data(), pattern.size());
+  for (size_t done = pattern.size(), step = 0; done < size; done += step) {
+    step = std::min({done, size - done, kCachedLength});
+    std::memcpy(bytes + done, bytes, step);
+  }
+}
+
+cl_int CL_API_CALL enqueue_fill(cl_command_queue queue, void* destination, const void* pattern, size_t pattern_size,
+                                size_t size, cl_uint wait_count, const cl_event* wait_list, cl_event* event) {
+  const Submission call(queue, CL_COMMAND_SVM_MEMFILL, CL_FALSE, {wait_count, wait_list}, event);
+  if (const cl_int status = check_svm_command(call)) return status;
+  if (const cl_int status = check_fill(call.device(), destination, pattern, pattern_size, size)) return status;
+  if (size == 0) return call.submit(nullptr);
+  const Region region = region_at(destination, size);
+  if (region.allocation == nullptr && !call.device().has_system_svm()) {
+    report_illegal(
+        formatted("a fill writes {}, but that is in no allocation and the device lacks system SVM", destination));
+  }
+  const auto* first = static_cast<const std::uint8_t*>(pattern);
+  return call.submit(
+      [=, &context = call.context(), &device = call.device(), bytes = std::vector(first, first + pattern_size)](bool) {
+        DeviceAccess access(context, device);
+        access.open_for_transfer("a fill", region, true);
+        repeat_pattern(bytes, static_cast<std::uint8_t*>(destination), size);
+        return CL_SUCCESS;
+      });
+}
+
+// System memory needs no mapping, and is let through.
+cl_int check_mappable(const Submission& call, const Region& region) {
+  if (region.allocation == nullptr) {
+    return region.pointer != nullptr && call.device().has_system_svm() ? CL_SUCCESS : CL_INVALID_VALUE;
+  }
+  const ModelAllocation& allocation = *region.allocation;
+  if (!has_all(allocation.capabilities_on(call.device()), can::HostMap)) return CL_INVALID_VALUE;
+  const bool is_foreign = allocation.context.get() != &call.context();
+  if (is_foreign || region.size > allocation.room_from(region.pointer)) {
+    report_illegal(formatted("a mapping covers {} bytes from byte {} of {}, but {}", region.size,
+                             allocation.offset_of(region.pointer), allocation.description(),
+                             is_foreign ? "it belongs to another context" : "that runs past its end"));
+  }
+  return CL_SUCCESS;
+}
+
+cl_int CL_API_CALL enqueue_map(cl_command_queue queue, cl_bool blocking, cl_map_flags flags, void* pointer, size_t size,
+                               cl_uint wait_count, const cl_event* wait_list, cl_event* event) {
+  const Submission call(queue, CL_COMMAND_SVM_MAP, blocking, {wait_count, wait_list}, event);
+  if (const cl_int status = first_error({check_svm_command(call), check_map_flags(flags)})) return status;
+  const Region region = region_at(pointer, size);
+  if (const cl_int status = size == 0 ? CL_INVALID_VALUE : check_mappable(call, region)) return status;
+  if (region.allocation == nullptr) return call.submit(nullptr);
+  const cl_int status = call.submit([=](bool) {
+    region.allocation->map(pointer, size, flags, MapRoute::kPointer);
+    return CL_SUCCESS;
+  });
+  if (status == CL_SUCCESS) region.allocation->expect_unmap(pointer);
+  return status;
+}
+
+cl_int CL_API_CALL enqueue_unmap(cl_command_queue queue, void* pointer, cl_uint wait_count, const cl_event* wait_list,
+                                 cl_event* event) {
+  const Submission call(queue, CL_COMMAND_SVM_UNMAP, CL_FALSE, {wait_count, wait_list}, event);
+  if (const cl_int status = check_svm_command(call)) return status;
+  const Region region = region_at(pointer, 1);
+  if (const cl_int status = check_mappable(call, region)) return status;
+  if (region.allocation == nullptr) return call.submit(nullptr);
+  if (!region.allocation->take_expected_unmap(pointer)) return CL_INVALID_VALUE;
+  return call.submit([=](bool) {
+    region.allocation->unmap(pointer, MapRoute::kPointer);
+    return CL_SUCCESS;
+  });
+}
+
+cl_int CL_API_CALL enqueue_migration(cl_command_queue queue, cl_uint count, const void** pointers, const size_t* sizes,
+                                     cl_mem_migration_flags flags, cl_uint wait_count, const cl_event* wait_list,
+                                     cl_event* event) {
+  const Submission call(queue, CL_COMMAND_SVM_MIGRATE_MEM, CL_FALSE, {wait_count, wait_list}, event);
+  const Migration migration{count, pointers, sizes, flags};
+  if (const cl_int status = check_svm_command(call)) return status;
+  if (const cl_int status = check_migration(call.context(), call.device(), migration)) return status;
+  std::vector<Region> lost;
+  for (cl_uint index = 0; index < count && has_any(flags, CL_MIGRATE_MEM_OBJECT_CONTENT_UNDEFINED); ++index) {
+    Region region = region_at(pointers[index], migration.size(index));
+    if (region.allocation == nullptr || region.allocation->context.get() != &call.context()) continue;
+    if (region.size == 0) region = region_at(region.allocation->base, region.allocation->size);
+    lost.push_back(std::move(region));
+  }
+  return call.submit([lost = std::move(lost)](bool) {
+    for (const Region& region : lost) region.allocation->make_undefined(region.pointer, region.size);
+    return CL_SUCCESS;
+  });
+}
+
+}  // namespace
+
+void install_svm(cl_icd_dispatch& table) {
+  table.clSVMAlloc = svm_alloc;
+  table.clSVMFree = svm_free;
+  table.clEnqueueSVMFree = enqueue_free;
+  table.clEnqueueSVMMemcpy = enqueue_copy;
+  table.clEnqueueSVMMemFill = enqueue_fill;
+  table.clEnqueueSVMMap = enqueue_map;
+  table.clEnqueueSVMUnmap = enqueue_unmap;
+  table.clEnqueueSVMMigrateMem = enqueue_migration;
+}
+
+}  // namespace usvm::model

@@ -1,0 +1,63 @@
+// An allocation's bytes at one address, protected so that they allow no more than the open windows do.
+#pragma once
+
+#include <list>
+#include <memory>
+#include <vector>
+
+#include "test_common/os/protection.hpp"
+
+namespace usvm::model {
+
+using os::Protection;
+
+// Not thread-safe. Offsets count from `base`.
+class View {
+ public:
+  struct Window {
+    size_t offset;
+    size_t size;
+    Protection allows;
+    bool is_for_host;
+  };
+  using WindowId = std::list<Window>::iterator;
+
+  // With null pages it protects nothing.
+  View(std::unique_ptr<os::ProtectedPages> pages, std::uint8_t* base) : pages_(std::move(pages)), base_(base) {}
+
+  std::uint8_t* base() const { return base_; }
+  const os::ProtectedPages* pages() const { return pages_.get(); }
+
+  WindowId open(Window window);
+  void close(WindowId window);
+  // While they are hidden, the host's windows allow nothing.
+  void hide_host_windows(bool hidden);
+  // From now on no window allows anything.
+  void discard();
+
+  bool is_readable(const void* address) const;
+  // How often the protection has changed.
+  std::uint64_t generation() const { return generation_; }
+
+ private:
+  // In bytes from the first page.
+  struct Run {
+    size_t begin;
+    size_t end;
+    Protection protection;
+    auto operator<=>(const Run&) const = default;
+  };
+
+  std::vector<Run> wanted_runs() const;
+  void refresh();
+
+  std::unique_ptr<os::ProtectedPages> pages_;
+  std::uint8_t* base_;
+  std::list<Window> windows_;
+  std::vector<Run> applied_;
+  std::uint64_t generation_ = 0;
+  bool host_is_hidden_ = false;
+  bool is_discarded_ = false;
+};
+
+}  // namespace usvm::model
