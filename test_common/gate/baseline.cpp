@@ -87,6 +87,26 @@ void check_requirements_exist(const Baseline& baseline) {
   }
 }
 
+// Looks up each pattern that could match, the most exact first, so that a long list of cases costs no more than a
+// short.
+std::vector<const Entry*> entries_naming(const Baseline& baseline, std::string_view case_name) {
+  std::vector<const Entry*> found;
+  auto look_up = [&](const std::string& pattern) {
+    const auto [first, last] = baseline.entries_by_subject.equal_range(pattern);
+    for (auto each = first; each != last; ++each) found.push_back(&baseline.entries[each->second]);
+  };
+  std::string name = lower_case(case_name);
+  look_up(name);
+  look_up(std::string(test_of(name)));
+  for (name += '*'; name.size() > 1; name.erase(name.size() - 2, 1)) look_up(name);
+  look_up("*");
+  return found;
+}
+
+bool names_requirement(const Entry& entry, std::string_view requirement) {
+  return entry.requirement.empty() || matches_pattern(entry.requirement, requirement);
+}
+
 }  // namespace
 
 std::string_view heading_of(Section section) { return kHeadings[static_cast<size_t>(section)]; }
@@ -98,29 +118,29 @@ bool matches_pattern(std::string_view pattern, std::string_view name) {
   return std::ranges::equal(pattern, is_prefix ? name.substr(0, pattern.size()) : name, same_letter);
 }
 
-bool Entry::covers(std::string_view case_name, std::string_view requirement_id) const {
-  return (requirement.empty() || matches_pattern(requirement, requirement_id)) &&
-         (subject.empty() || matches_pattern(subject, case_name) || matches_pattern(subject, test_of(case_name)));
-}
-
 const Entry* Baseline::find(Section section, std::string_view case_name, std::string_view requirement) const {
   const Entry* found = nullptr;
-  for (const Entry& entry : entries) {
-    if (entry.section != section || !entry.covers(case_name, requirement)) continue;
-    if (entry.reviewed()) return &entry;
-    found = &entry;
+  for (const Entry* entry : entries_naming(*this, case_name)) {
+    if (entry->section != section || !names_requirement(*entry, requirement)) continue;
+    if (entry->reviewed()) return entry;
+    found = entry;
   }
   return found;
 }
 
-bool is_stale(const Entry& entry, const Inventory& inventory) {
-  return entry.section != Section::SameDevice && std::ranges::none_of(inventory.cases, [&](const auto& named) {
-           const auto& [name, state] = named;
-           if (entry.section != Section::KnownFailures) return entry.covers(name, entry.requirement);
-           const std::set<std::string> failures = state->failures();
-           return std::any_of(failures.begin(), failures.end(),
-                              [&](const std::string& requirement) { return entry.covers(named.first, requirement); });
-         });
+std::set<const Entry*> stale_entries(const Baseline& baseline, const Inventory& inventory) {
+  std::set<const Entry*> stale;
+  for (const Entry& entry : baseline.entries) {
+    if (entry.section != Section::SameDevice) stale.insert(&entry);
+  }
+  for (const auto& [name, state] : inventory.cases) {
+    const std::set<std::string> failures = state->failures();
+    for (const Entry* entry : entries_naming(baseline, name)) {
+      auto is_named = [entry](const std::string& requirement) { return names_requirement(*entry, requirement); };
+      if (entry->section != Section::KnownFailures || std::ranges::any_of(failures, is_named)) stale.erase(entry);
+    }
+  }
+  return stale;
 }
 
 Baseline parse_baseline(const std::string& path, std::string_view contents) {
@@ -148,7 +168,8 @@ Baseline parse_baseline(const std::string& path, std::string_view contents) {
     } else if (in_inventory) {
       return parse_inventory_line(line, *baseline.inventory);
     } else {
-      baseline.entries.push_back(parse_entry(section, number, line));
+      const Entry& entry = baseline.entries.emplace_back(parse_entry(section, number, line));
+      baseline.entries_by_subject.emplace(entry.subject.empty() ? "*" : entry.subject, baseline.entries.size() - 1);
     }
     if (baseline.kept_lines.size() == kMostKeptLines) {
       throw std::runtime_error(formatted("more than the limit of {} entries and comments", kMostKeptLines));

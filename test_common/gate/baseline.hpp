@@ -28,7 +28,6 @@ struct Entry {
   size_t line_number;
 
   bool reviewed() const { return !reason.starts_with(kUnreviewed); }
-  bool covers(std::string_view case_name, std::string_view requirement_id) const;
 };
 
 // A line of the part that people edit, or a comment from anywhere. --update writes these back.
@@ -41,6 +40,7 @@ struct KeptLine {
 struct Baseline {
   std::string path;
   std::vector<Entry> entries;
+  std::multimap<std::string, size_t> entries_by_subject;
   std::vector<KeptLine> kept_lines;
   std::optional<Inventory> inventory;
 
@@ -52,8 +52,8 @@ struct Baseline {
 Baseline read_baseline(const std::string& path);
 Baseline parse_baseline(const std::string& path, std::string_view contents);
 
-// Whether the entry speaks of no case of the inventory or, as a known failure, of no failure.
-bool is_stale(const Entry& entry, const Inventory& inventory);
+// The known failures that cover no failure of the inventory, and the other entries that name no case of it.
+std::set<const Entry*> stale_entries(const Baseline& baseline, const Inventory& inventory);
 
 // A whole name, or a prefix ending in *.
 bool matches_pattern(std::string_view pattern, std::string_view name);

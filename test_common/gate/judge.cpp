@@ -229,10 +229,9 @@ class Comparison {
       remarks_.add(Concern::Harmless,
                    formatted("{} still has {} marked {}", baseline_.path, counted(unreviewed, "reason"), kUnreviewed));
     }
-    for (const Entry& entry : baseline_.entries) {
-      if (!is_stale(entry, before_) || !is_stale(entry, now_)) continue;
+    for (const Entry* entry : stale_entries(baseline_, before_)) {
       remarks_.add(Concern::Harmless,
-                   formatted("{}:{}: this entry matches nothing", baseline_.path, entry.line_number));
+                   formatted("{}:{}: this entry matches nothing in the inventory", baseline_.path, entry->line_number));
     }
   }
 

@@ -39,14 +39,8 @@ Additions entries_needed(const Baseline& old, const Run& run) {
 // A known failure that is gone must not excuse its return. What a person wrote about it stays, as a comment.
 std::vector<KeptLine> without_stale_entries(const Baseline& old, const Inventory& inventory) {
   std::map<size_t, const Entry*> stale;
-  for (const Entry& entry : old.entries) {
-    const bool names_unknown_id = !entry.requirement.empty() && !entry.requirement.ends_with('*') &&
-                                  find_requirement(entry.requirement) == nullptr;
-    Entry as_failure = entry;
-    as_failure.section = Section::KnownFailures;
-    if ((entry.section == Section::KnownFailures || names_unknown_id) && is_stale(as_failure, inventory)) {
-      stale[entry.line_number] = &entry;
-    }
+  for (const Entry* entry : stale_entries(old, inventory)) {
+    if (entry->section == Section::KnownFailures) stale[entry->line_number] = entry;
   }
   std::vector<KeptLine> lines;
   for (KeptLine line : old.kept_lines) {

@@ -58,9 +58,9 @@ std::string AssessedRun::headline() const {
   if (conclusion.conformance == Conformance::Conforms) return "Conforms";
   if (conclusion.conformance == Conformance::Violates) return "Does not conform";
   if (conclusion.conformance == Conformance::Unproven) return "Conformance not shown";
-  if (device().provider != Provider::None && !header().core_only) return "Emulated: not a conformance result";
+  if (device().provider != Provider::None && !header().core_only) return "Emulated, not a conformance result";
   if (!device().features.contains(feature::svm.name) && device().types.empty()) return "No SVM";
-  return header().core_only ? "Core SVM only: extension not tested" : "Extension not supported";
+  return header().core_only ? "Core SVM only, extension not tested" : "Extension not supported";
 }
 
 std::string AssessedRun::explanation() const {
@@ -75,6 +75,8 @@ std::string AssessedRun::explanation() const {
   }
   if (!conclusion.inconclusive.empty())
     parts.push_back(formatted("{} stayed inconclusive.", counted(conclusion.inconclusive.size(), "requirement")));
+  if (conclusion.excused_cases > 0)
+    parts.push_back(formatted("The skip list left out {}.", counted(conclusion.excused_cases, "case")));
   if (conclusion.holding.empty() && parts.empty()) parts.emplace_back("No requirement was checked.");
   if (parts.empty())
     parts.emplace_back(results.gaps.empty() ? "Every binding requirement that applies holds."

@@ -59,7 +59,7 @@ std::string why_no_type(const SyclNeed& need, const DeviceDescription& device) {
     if (unmet.size() >= fewest) continue;
     fewest = unmet.size();
     for (std::string& clause : unmet) clause = clause.starts_with('!') ? "to drop " + clause.substr(1) : clause;
-    why = formatted("no such type; the nearest, {}, needs {}", type.label, joined(unmet, ", "));
+    why = formatted("the nearest type, {}, needs {}", type.label, joined(unmet, ", "));
   }
   return why;
 }
@@ -99,7 +99,7 @@ std::vector<Readiness> sycl_readiness(const DeviceDescription& device, const Mat
   }
   for (const SyclNeed& need : kSyclNeeds) {
     if (need.is_aspect()) continue;
-    all.push_back(chosen.empty() ? Readiness{&need, Verdict::NotApplicable, "no type serves any of the aspects"}
+    all.push_back(chosen.empty() ? Readiness{&need, Verdict::NotApplicable, "no type serves an aspect"}
                                  : readiness_on(need, chosen, matrix));
   }
   return all;

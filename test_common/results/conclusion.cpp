@@ -58,7 +58,10 @@ Conclusion conclude(const Results& results, const Matrix& matrix) {
     return type.index >= 0 && has_any(type.capabilities, can::DeviceRead | can::DeviceWrite);
   });
 
-  const bool all_checked = results.gaps.empty() && conclusion.unchecked.empty() && conclusion.has_usable_type;
+  conclusion.excused_cases = std::ranges::count(results.run.cases, Ending::Excused, &CaseResult::ending);
+
+  const bool all_checked = results.gaps.empty() && conclusion.excused_cases == 0 && conclusion.unchecked.empty() &&
+                           conclusion.has_usable_type;
   if (device.provider != Provider::Driver || results.run.header.core_only) {
     conclusion.conformance = Conformance::NotTheDriver;
   } else if (!conclusion.violated.empty()) {

@@ -28,6 +28,7 @@ struct Conclusion {
   std::vector<Defect> defects;
   // Binding requirements, each counted once, by Row::verdict.
   std::vector<const Row*> holding, violated, unchecked, inconclusive;
+  size_t excused_cases = 0;
   bool has_usable_type = false;
 };
 

@@ -111,18 +111,17 @@ class MatrixBuilder {
   std::string why_not_run(const Requirement& requirement, std::string_view type) const {
     if (!requirement.unobserved.empty()) return std::string(requirement.unobserved);
     if (header_.cases.empty() && !header_.notice.empty()) return header_.notice;
-    if (requirement.tests.empty()) return "no test checks it";
     if (requirement.standing == Standing::Undefined && !header_.probe_undefined) {
       return "undefined behaviour, tried only with --probe-undefined";
     }
+    if (requirement.tests.empty()) return "no test checks it";
     const std::vector<std::string> tests = split(requirement.tests, ' ');
     for (const std::string& test : tests) {
       const auto found = obstacles_.find({test, type});
       if (found == obstacles_.end()) continue;
       const CaseResult& result = *found->second;
       if (result.outcome == Outcome::Fail) return result.name + " failed before it could check this";
-      return formatted("{} {}: {}", result.name,
-                       result.ending == Ending::Excused ? "is on the skip list" : "was skipped", result.reason);
+      return formatted("{} was skipped: {}", result.name, result.reason);
     }
     if (!results_.gaps.empty()) return results_.gaps.front();
     for (const std::string& test : tests) {

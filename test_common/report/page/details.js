@@ -74,6 +74,16 @@ function showRequirement(run, row, type) {
   );
 }
 
+function claimKind(claim) {
+  return claim.word === "claimed" ? "claimed" : claim.verdict;
+}
+
+function showClaims(run, type) {
+  const line = ([name, claim]) =>
+    element("p.cell", badge(claimKind(claim), claim.word), element("b", name), element("small", claim.row));
+  showDialog(type.label, element("p.statement", run.label), Object.entries(type.claims).map(line));
+}
+
 function showFailedTest(run, defect) {
   showDialog(
     defect.test,

@@ -42,14 +42,14 @@ function runHeading(run) {
     "th.run",
     { scope: "col", title: run.label },
     element("span.name", element("span.number", `${run.number}`), run.label),
-    element("small", `${run.platform} ${run.driverVersion}`),
-    element("small", `provider: ${run.provider}`, run.gaps.length > 0 && ", incomplete"),
+    element("small", run.platform),
+    element("small", run.gaps.length > 0 && "incomplete · ", `${run.provider === "none" ? "no extension" : run.provider} · ${run.driverVersion}`),
   );
 }
 
 function table(kind, headings, ...bodies) {
   const head = element("thead", element("tr", headings));
-  return element("div.scroll", { tabindex: 0 }, element(`table.${kind}`, head, bodies));
+  return element("div.scroll", { tabindex: 0 }, element(`table.${kind}`, { style: `--columns: ${headings.length - 1}` }, head, bodies));
 }
 
 function columnHeading(...words) {

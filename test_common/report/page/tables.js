@@ -9,14 +9,13 @@ function claimCell(run, type, capability) {
   const claim = type.claims[capability];
   if (!claim) return element("td");
   const name = `${capability} on ${type.label}: ${claim.word}`;
-  const kind = claim.word === "claimed" ? "claimed" : claim.verdict;
+  const kind = claimKind(claim);
   if (!claim.row) return element("td", element(`span.mark.${kind}`, { role: "img", "aria-label": name, title: name }));
   const button = element(`button.mark.${kind}`, { "aria-label": name, title: name, tabindex: -1 });
   return element("td", opening(button, run, rowsById.get(claim.row), type.label));
 }
 
 function claimsTable(run) {
-  if (!run.types.length) return element("p.lead", "This run has no type of SVM.");
   const names = new Set([...report.capabilities, ...run.types.flatMap((type) => Object.keys(type.claims))]);
   const rows = [...names].map((name) =>
     element("tr", element("th", { scope: "row" }, element("code", name)), run.types.map((type) => claimCell(run, type, name))),
@@ -24,7 +23,30 @@ function claimsTable(run) {
   return table("grid.claims", [columnHeading("Capability"), ...run.types.map(typeHeading)], element("tbody", rows));
 }
 
+function typeSummaryCell(run, label) {
+  const type = run.types.find((each) => each.label === label);
+  if (!type) return element("td");
+  const claims = Object.values(type.claims);
+  const count = (verdict) => claims.filter((claim) => claim.verdict === verdict).length;
+  const verdict = ["violated", "inconclusive", "holds"].find(count) ?? "claimed";
+  const words = `${count("holds")} of ${claims.length}`;
+  const name = `${label} in run ${run.number}: ${words} demonstrated, ${count("violated")} violated`;
+  const button = element(`button.mark.${verdict}`, { "aria-label": name, title: name, tabindex: -1 }, words);
+  button.addEventListener("click", () => showClaims(run, type));
+  return element("td", button);
+}
+
+function typesTable(runs) {
+  const types = runs.flatMap((run) => run.types).sort((a, b) => (a.index < 0) - (b.index < 0));
+  const rows = [...new Set(types.map((type) => type.label))].map((label) =>
+    element("tr", element("th", { scope: "row" }, element("code.id", label)), runs.map((run) => typeSummaryCell(run, label))),
+  );
+  const first = columnHeading("Type", element("small", "with how many of its capabilities are demonstrated"));
+  return table("grid", [first, ...runs.map(runHeading)], element("tbody", rows));
+}
+
 function capabilitiesSection(runs) {
+  if (runs.every((run) => !run.types.length)) return element("p.lead", "No type of SVM was tested.");
   const legend = element(
     "p.legend",
     badge("holds", "demonstrated"),
@@ -32,15 +54,7 @@ function capabilitiesSection(runs) {
     badge("inconclusive"),
     badge("claimed", "claimed only"),
   );
-  if (runs.length === 1) return [legend, claimsTable(runs[0])];
-  const folded = runs.map((run) => {
-    const types = run.types.map((type) => type.label).join(", ") || "no SVM";
-    const heading = element("summary", element("span.number", `${run.number}`), element("b", run.label), element("small", types));
-    const details = element("details.card.fold", heading);
-    details.addEventListener("toggle", () => details.append(claimsTable(run)), { once: true });
-    return details;
-  });
-  return [legend, folded];
+  return [legend, runs.length === 1 ? claimsTable(runs[0]) : typesTable(runs)];
 }
 
 function resultHeadings(first, runs) {
@@ -71,8 +85,8 @@ function syclSection(runs) {
     );
   const emulated = runs.some((run) => run.provider !== "driver" && run.provider !== "none");
   return [
-    emulated && element("p.lead", "Where the extension is emulated, “ready” holds only with that layer loaded."),
     table("words", resultHeadings("SYCL 2020", runs), group("Aspects", true), group("Operations", false)),
+    emulated && element("p.lead", "Where the extension is emulated, “ready” holds only with that layer loaded."),
   ];
 }
 
