@@ -29,6 +29,7 @@ class Readable(InputCase):
         untidy = {
             "BOM": lambda text: b"\xef\xbb\xbf" + text,
             "CRLF": lambda text: text.replace(b"\n", b"\r\n"),
+            "CR": lambda text: text.replace(b"\n", b"\r"),
             "blank lines and spaces": lambda text: b"\n" + text.replace(b"\n", b" \t\n\n  "),
             "no last newline": bytes.rstrip,
         }

@@ -14,8 +14,10 @@ void for_each_line(const std::string& path, std::string_view contents,
   constexpr std::string_view kByteOrderMark = "\xEF\xBB\xBF";
   if (contents.starts_with(kByteOrderMark)) contents.remove_prefix(kByteOrderMark.size());
   for (size_t number = 1; !contents.empty(); ++number) {
-    const std::string_view line = contents.substr(0, contents.find('\n'));
-    contents.remove_prefix(std::min(line.size() + 1, contents.size()));
+    const auto is_break = [](char letter) { return letter == '\n' || letter == '\r'; };
+    const std::string_view line(contents.begin(), std::ranges::find_if(contents, is_break));
+    contents.remove_prefix(line.size());
+    contents.remove_prefix(contents.starts_with("\r\n") ? 2 : std::min<size_t>(contents.size(), 1));
     try {
       if (line.find('\0') != line.npos) throw std::runtime_error("a NUL byte: the file is damaged, or not UTF-8 text");
       read(number, trimmed(line));

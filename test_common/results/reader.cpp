@@ -110,7 +110,7 @@ Results parse_shard(const std::string& path, std::string_view contents) {
         refuse_record(formatted("cannot read this as results of test_unified_svm: {}", error.what()));
       // A run that is killed while it writes leaves part of a line, with no newline after it.
       const std::string_view rest = contents.substr(line.data() - contents.data());
-      broken_off = !results.run.end && rest.find('\n') == rest.npos;
+      broken_off = !results.run.end && rest.find_first_of("\r\n") == rest.npos;
       if (broken_off) return;
       throw;
     }

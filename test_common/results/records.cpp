@@ -74,7 +74,8 @@ Record decode_record(std::string_view line) {
     if (kind == "end") return json.get<RunEnd>();
     throw std::runtime_error(formatted("\"{}\" is no kind of record", kind));
   } catch (const nlohmann::json::exception& error) {
-    throw std::runtime_error(error.what());
+    const std::string message = error.what();
+    throw std::runtime_error(message.substr(message.find("] ") + 2));  // after the library's own code for it
   }
 }
 
