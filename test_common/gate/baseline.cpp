@@ -67,14 +67,14 @@ Entry parse_entry(Section section, size_t number, std::string_view line) {
 
 // An id that only the inventory knows is from another release of the suite; any other unknown id is a slip.
 void check_requirements_exist(const Baseline& baseline) {
-  std::set<std::string_view> ids;
-  for (const Requirement& known : all_requirements()) ids.insert(known.id);
+  std::set<std::string, std::less<>> ids;
+  for (const Requirement& known : all_requirements()) ids.emplace(known.id);
   if (baseline.inventory) {
     std::set<const CaseState*> states;
     for (const auto& [name, state] : baseline.inventory->cases) states.insert(state.get());
     for (const CaseState* state : states) {
-      ids.insert(state->violates.begin(), state->violates.end());
-      ids.insert(state->checks.begin(), state->checks.end());
+      for (const std::string& id : state->violates) ids.insert(lower_case(id));
+      for (const std::string& id : state->checks) ids.insert(lower_case(id));
     }
   }
   for (const Entry& entry : baseline.entries) {
