@@ -42,8 +42,10 @@ function runHeading(run) {
     "th.run",
     { scope: "col", title: run.label },
     element("span.name", element("span.number", `${run.number}`), run.label),
-    element("small", run.platform),
-    element("small", run.gaps.length > 0 && "incomplete · ", `${run.provider === "none" ? "no extension" : run.provider} · ${run.driverVersion}`),
+    element("small.platform", run.platform),
+    element("small", run.driverVersion),
+    element("small.provider", run.provider === "none" ? "no extension" : `extension: ${run.provider}`),
+    run.gaps.length > 0 && element("small", "incomplete"),
   );
 }
 

@@ -29,7 +29,7 @@ function typeSummaryCell(run, label) {
   const claims = Object.values(type.claims);
   const count = (verdict) => claims.filter((claim) => claim.verdict === verdict).length;
   const verdict = ["violated", "inconclusive", "holds"].find(count) ?? "claimed";
-  const words = `${count("holds")} of ${claims.length}`;
+  const words = `${count("holds")}/${claims.length}`;
   const name = `${label} in run ${run.number}: ${words} demonstrated, ${count("violated")} violated`;
   const button = element(`button.mark.${verdict}`, { "aria-label": name, title: name, tabindex: -1 }, words);
   button.addEventListener("click", () => showClaims(run, type));
@@ -85,7 +85,7 @@ function syclSection(runs) {
     );
   const emulated = runs.some((run) => run.provider !== "driver" && run.provider !== "none");
   return [
-    table("words", resultHeadings("SYCL 2020", runs), group("Aspects", true), group("Operations", false)),
+    table("answers", resultHeadings("SYCL 2020", runs), group("Aspects", true), group("Operations", false)),
     emulated && element("p.lead", "Where the extension is emulated, “ready” holds only with that layer loaded."),
   ];
 }
@@ -100,5 +100,5 @@ function answerCell(run, row) {
 function questionsSection(runs, kind) {
   const rows = report.rows.filter((row) => row.question === kind);
   const body = rows.map((row) => element("tr", requirementHeading(row), runs.map((run) => answerCell(run, row))));
-  return table("words", resultHeadings("Question", runs), element("tbody", body));
+  return table("answers", resultHeadings("Question", runs), element("tbody", body));
 }
