@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <bit>
 #include <nlohmann/json.hpp>
+#include <set>
 #include <stdexcept>
 
 #include "test_common/base/text.hpp"
@@ -54,7 +55,6 @@ std::array<const Json*, Count> members(const Json& object, const std::string (&k
   for (const auto& [key, value] : object.items()) {
     const size_t index = std::find(keys, keys + Count, tidied(key)) - keys;
     require(index < Count, formatted("unknown key {}; the keys are {}", shown(key), joined(keys, ", ")));
-    require(values[index] == nullptr, formatted("the key {} is given twice", shown(key)));
     values[index] = &value;
   }
   return values;
@@ -69,7 +69,7 @@ const Json& list(const Json* value, std::string_view key, size_t limit) {
 Capabilities read_capability(const Json& word) {
   std::optional<Capabilities> bit;
   if (word.is_string()) bit = capability_named(trimmed(word.get_ref<const std::string&>()));
-  if (word.is_number_unsigned()) bit = word < 64 ? std::optional(Capabilities{1} << word.get<unsigned>()) : bit;
+  if (word.is_number_unsigned() && word.get<std::uint64_t>() < 64) bit = Capabilities{1} << word.get<unsigned>();
   if (bit) return *bit;
   throw std::runtime_error(shown(word) +
                            " is neither a capability's name, such as DEVICE_READ, nor a bit from 0 to 63");
@@ -196,6 +196,19 @@ ModelFile read_model(const Json& object) {
   return model;
 }
 
+// The library would let the last of two equal keys win.
+Json parse_strictly(const std::string& text) {
+  std::vector<std::set<std::string>> open_objects;
+  return Json::parse(text, [&](int, Json::parse_event_t event, const Json& parsed) {
+    if (event == Json::parse_event_t::object_start) open_objects.emplace_back();
+    if (event == Json::parse_event_t::object_end) open_objects.pop_back();
+    if (event == Json::parse_event_t::key && !open_objects.back().insert(tidied(parsed.get<std::string>())).second) {
+      throw std::runtime_error(formatted("the key {} is given twice", shown(parsed)));
+    }
+    return true;
+  });
+}
+
 }  // namespace
 
 bool DeviceDescription::has_extension() const {
@@ -204,7 +217,7 @@ bool DeviceDescription::has_extension() const {
 
 ModelFile read_model_file(const std::string& path) {
   const std::string text = os::read_file(path, kFileLimit);
-  return at(path, [&] { return read_model(Json::parse(text)); });
+  return at(path, [&] { return read_model(parse_strictly(text)); });
 }
 
 }  // namespace usvm::model
