@@ -5,7 +5,7 @@
 
 namespace usvm::bridge {
 
-std::shared_ptr<Allocation> allocate_from_driver(Request request);
+Allocation allocate_from_driver(Request request, size_t size);
 
 void install_memory(cl_icd_dispatch& table);
 void install_commands(cl_icd_dispatch& table);

@@ -5,14 +5,14 @@
 namespace usvm::bridge {
 namespace {
 
-bool may_be_usm(const void* pointer) { return classify(pointer) == Memory::kTranslated; }
-
 cl_int CL_API_CALL enqueue_copy(cl_command_queue queue, cl_bool blocking, void* destination, const void* source,
                                 size_t size, cl_uint wait_count, const cl_event* wait_list, cl_event* event) {
-  if (size == 0 || may_be_usm(destination) || may_be_usm(source)) {
+  const Allocation to = find_allocation(destination);
+  const Allocation from = find_allocation(source);
+  if (size == 0 || to.needs_translation() || from.needs_translation()) {
     const Translation call(queue, CL_COMMAND_SVM_MEMCPY, blocking, {wait_count, wait_list}, event);
     if (call.applies() && size == 0) return call.run_as_marker(CL_SUCCESS);
-    if (call.applies() && (call.is_usm(destination) || call.is_usm(source))) {
+    if (call.applies() && (to.is_translated_in(call.context()) || from.is_translated_in(call.context()))) {
       return call.run(check_copy(call.device(), destination, source, size), [&](cl_event* made) {
         return call.usm().copy(queue, CL_FALSE, destination, source, size, wait_count, wait_list, made);
       });
@@ -23,9 +23,10 @@ cl_int CL_API_CALL enqueue_copy(cl_command_queue queue, cl_bool blocking, void* 
 
 cl_int CL_API_CALL enqueue_fill(cl_command_queue queue, void* destination, const void* pattern, size_t pattern_size,
                                 size_t size, cl_uint wait_count, const cl_event* wait_list, cl_event* event) {
-  if (size == 0 || may_be_usm(destination)) {
+  const Allocation to = find_allocation(destination);
+  if (size == 0 || to.needs_translation()) {
     const Translation call(queue, CL_COMMAND_SVM_MEMFILL, CL_FALSE, {wait_count, wait_list}, event);
-    if (call.applies() && (size == 0 || call.is_usm(destination))) {
+    if (call.applies() && (size == 0 || to.is_translated_in(call.context()))) {
       const cl_int verdict = check_fill(call.device(), destination, pattern, pattern_size, size);
       if (size == 0) return call.run_as_marker(verdict);
       return call.run(verdict, [&](cl_event* made) {
@@ -38,9 +39,8 @@ cl_int CL_API_CALL enqueue_fill(cl_command_queue queue, void* destination, const
 
 // No USM type has HOST_MAP, and every other type has.
 bool is_unmappable(cl_command_queue queue, const void* pointer) {
-  if (!may_be_usm(pointer)) return false;
-  const auto context = context_of(queue);
-  return context != nullptr && find_allocation(pointer, *context) != nullptr;
+  const Allocation allocation = find_allocation(pointer);
+  return allocation.needs_translation() && allocation.origin->context == context_of(queue);
 }
 
 cl_int CL_API_CALL enqueue_map(cl_command_queue queue, cl_bool blocking, cl_map_flags flags, void* pointer, size_t size,
@@ -59,14 +59,14 @@ cl_int CL_API_CALL enqueue_unmap(cl_command_queue queue, void* pointer, cl_uint 
 void hint_usm_migration(const Translation& call, cl_command_queue queue, const Migration& migration, cl_uint index,
                         WaitList wait_list, std::vector<cl_event>& hints) {
   const auto allocation = find_allocation(migration.pointers[index], call.context());
-  if (call.usm().migrate == nullptr ||
-      platform_of(call.context()).sources[allocation->type_index] != Source::kUsmShared) {
+  if (!allocation || call.usm().migrate == nullptr ||
+      platform_of(call.context()).sources[allocation.origin->type_index] != Source::kUsmShared) {
     return;
   }
   const bool whole = migration.size(index) == 0;
   cl_event hint = nullptr;
   const cl_int status = call.usm().migrate(
-      queue, whole ? allocation->base : migration.pointers[index], whole ? allocation->size : migration.size(index),
+      queue, whole ? allocation.base : migration.pointers[index], whole ? allocation.size : migration.size(index),
       migration.flags & CL_MIGRATE_MEM_OBJECT_HOST, wait_list.count, wait_list.events, &hint);
   if (status == CL_SUCCESS) hints.push_back(hint);
 }
@@ -101,7 +101,7 @@ cl_int CL_API_CALL enqueue_migration(cl_command_queue queue, cl_uint count, cons
   const Migration migration{count, pointers, sizes, flags};
   bool is_core = true;
   for (cl_uint index = 0; pointers != nullptr && index < count && is_core; ++index) {
-    is_core = !migration.is_blank(index) && !may_be_usm(pointers[index]);
+    is_core = !migration.is_blank(index) && !find_allocation(pointers[index]).needs_translation();
   }
   if (!is_core) {
     const Translation call(queue, CL_COMMAND_SVM_MIGRATE_MEM, CL_FALSE, {wait_count, wait_list}, event);

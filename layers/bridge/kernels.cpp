@@ -29,13 +29,16 @@ cl_int set_list(cl_kernel kernel, cl_kernel_exec_info name, const std::vector<vo
   return pointers.empty() ? CL_SUCCESS : status;
 }
 
-// A null buffer is core's way to pass NULL. Given it as an SVM pointer, some drivers keep the earlier value.
+// Given NULL as an SVM pointer, NVIDIA's driver keeps the earlier value, so a null buffer clears that first. The
+// argument does not stay a null buffer, which PoCL 3.1 cannot clone.
 cl_int set_null_argument(cl_kernel kernel, cl_uint index) {
   if (index >= info<cl_uint>(next.clGetKernelInfo, kernel, CL_KERNEL_NUM_ARGS)) {
     return answered_alone(CL_INVALID_ARG_INDEX);
   }
   cl_mem none = nullptr;
-  return next.clSetKernelArg(kernel, index, sizeof none, &none);
+  const cl_int status = next.clSetKernelArg(kernel, index, sizeof none, &none);
+  next.clSetKernelArgSVMPointer(kernel, index, nullptr);
+  return status;
 }
 
 std::shared_ptr<const Context> bridged_context(cl_kernel kernel) {
@@ -44,15 +47,14 @@ std::shared_ptr<const Context> bridged_context(cl_kernel kernel) {
 }
 
 cl_int CL_API_CALL set_svm_argument(cl_kernel kernel, cl_uint index, const void* pointer) {
-  const Memory memory = classify(pointer);
-  const auto context = memory == Memory::kCore ? nullptr : bridged_context(kernel);
+  const Allocation allocation = find_allocation(pointer);
+  const bool is_core = allocation && !allocation.needs_translation();
+  const auto context = is_core ? nullptr : bridged_context(kernel);
   if (context == nullptr) return next.clSetKernelArgSVMPointer(kernel, index, pointer);
   if (pointer == nullptr) return set_null_argument(kernel, index);
-  const UsmFunctions& usm = platform_of(*context).usm;
-  const cl_int status = memory == Memory::kTranslated && usm.set_argument != nullptr
-                            ? usm.set_argument(kernel, index, pointer)
-                            : next.clSetKernelArgSVMPointer(kernel, index, pointer);
-  if (status != CL_INVALID_ARG_VALUE || find_allocation(pointer, *context) != nullptr) return status;
+  if (allocation.is_translated_in(*context)) return platform_of(*context).usm.set_argument(kernel, index, pointer);
+  const cl_int status = next.clSetKernelArgSVMPointer(kernel, index, pointer);
+  if (status != CL_INVALID_ARG_VALUE) return status;
   // Any value is valid now. The kernel cannot follow one that the driver does not know, so NULL serves as well.
   return answered_alone(set_null_argument(kernel, index));
 }
@@ -78,19 +80,19 @@ cl_int set_pointer_list(cl_kernel kernel, const Context& context, std::span<void
   std::vector<void*> core;
   std::vector<void*> usm;
   for (void* pointer : pointers) {
-    if (const auto allocation = find_allocation(pointer, context)) {
-      (allocation->needs_translation ? usm : core).push_back(pointer);
-    }
+    const Allocation allocation = find_allocation(pointer);
+    if (allocation.belongs_to(context)) (allocation.needs_translation() ? usm : core).push_back(pointer);
   }
   KernelState state = kernel_states.find(kernel);
+  const bool usm_changes = !usm.empty() || !state.listed_usm.empty();
   // Some drivers keep one list for both kinds, so an empty one goes first.
-  if (usm.empty() && !state.listed_usm.empty()) set_list(kernel, CL_KERNEL_EXEC_INFO_USM_PTRS_INTEL, usm);
+  if (usm_changes && usm.empty()) set_list(kernel, CL_KERNEL_EXEC_INFO_USM_PTRS_INTEL, usm);
   cl_int status = core.size() == pointers.size() ? next.clSetKernelExecInfo(kernel, CL_KERNEL_EXEC_INFO_SVM_PTRS,
                                                                             pointers.size_bytes(), pointers.data())
                                                  : set_list(kernel, CL_KERNEL_EXEC_INFO_SVM_PTRS, core);
-  if (status == CL_SUCCESS && !usm.empty()) status = set_list(kernel, CL_KERNEL_EXEC_INFO_USM_PTRS_INTEL, usm);
   const bool all_ignored = !pointers.empty() && core.empty() && usm.empty();
-  if (usm != state.listed_usm) {
+  if (status == CL_SUCCESS && !usm.empty()) status = set_list(kernel, CL_KERNEL_EXEC_INFO_USM_PTRS_INTEL, usm);
+  if (usm_changes) {
     const bool had_flags = state.needs_usm_flags();
     state.listed_usm = std::move(usm);
     if (state.needs_usm_flags() != had_flags)

@@ -8,47 +8,62 @@
 namespace usvm::bridge {
 namespace {
 
-struct DriverAllocation final : Allocation {
-  using Allocation::Allocation;
-  ~DriverAllocation() override { await_free(nullptr); }
+struct DriverOrigin : Origin {
+  explicit DriverOrigin(Request request) : Origin(std::move(request)) {
+    needs_translation = type_index != CL_UINT_MAX && is_usm(platform_of(*context).sources[type_index]);
+  }
 
-  void release_memory() override {
+  void release_memory(void* base) override {
     if (needs_translation) {
       platform_of(*context).usm.free(context->handle, base);
     } else {
       next.clSVMFree(context->handle, base);
     }
   }
-
-  bool is_gone() const override {
-    cl_event event = enqueued_free;
-    return event != nullptr &&
-           info<cl_int>(next.clGetEventInfo, event, CL_EVENT_COMMAND_EXECUTION_STATUS) == CL_COMPLETE;
-  }
-
-  void await_free(cl_event event) {
-    if (event != nullptr) next.clRetainEvent(event);
-    if (cl_event earlier = enqueued_free.exchange(event)) next.clReleaseEvent(earlier);
-  }
-
-  std::atomic<cl_event> enqueued_free = nullptr;
 };
 
-using Allocations = std::vector<std::shared_ptr<Allocation>>;
+// Of an allocation that the driver has been told to free.
+struct DoomedOrigin final : DriverOrigin {
+  using DriverOrigin::DriverOrigin;
+  ~DoomedOrigin() override {
+    if (command != nullptr) next.clReleaseEvent(command);
+  }
+
+  bool is_gone() const override {
+    return command != nullptr &&
+           info<cl_int>(next.clGetEventInfo, command.load(), CL_EVENT_COMMAND_EXECUTION_STATUS) == CL_COMPLETE;
+  }
+
+  std::atomic<cl_event> command = nullptr;
+};
+
+// A thread's latest origin of each type is shared with its next allocation, if that is alike.
+std::shared_ptr<Origin> origin_for(Request request) {
+  constexpr size_t kSourceCount = static_cast<size_t>(Source::kSystem) + 1;
+  thread_local std::array<std::weak_ptr<Origin>, kSourceCount> latest_origins;
+  std::weak_ptr<Origin>& latest = latest_origins[request.type_index % kSourceCount];
+  std::shared_ptr<Origin> origin = latest.lock();
+  if (origin == nullptr || static_cast<const Request&>(*origin) != request) {
+    latest = origin = std::make_shared<DriverOrigin>(std::move(request));
+  }
+  return origin;
+}
+
+using Allocations = std::vector<Allocation>;
 using FreeCallback = void(CL_CALLBACK*)(cl_command_queue, cl_uint, void**, void*);
 
-void* driver_memory(const Request& request, Source source) {
+void* driver_memory(const Request& request, size_t size) {
   const UsmFunctions& usm = platform_of(*request.context).usm;
   cl_context context = request.context->handle;
   cl_svm_mem_flags flags = CL_MEM_READ_WRITE;
   cl_int ignored = CL_SUCCESS;
-  switch (source) {
+  switch (platform_of(*request.context).sources[request.type_index]) {
     case Source::kUsmDevice:
-      return usm.device_alloc(context, request.device, nullptr, request.size, request.alignment, &ignored);
+      return usm.device_alloc(context, request.device, nullptr, size, request.alignment, &ignored);
     case Source::kUsmHost:
-      return usm.host_alloc(context, nullptr, request.size, request.alignment, &ignored);
+      return usm.host_alloc(context, nullptr, size, request.alignment, &ignored);
     case Source::kUsmShared:
-      return usm.shared_alloc(context, request.device, nullptr, request.size, request.alignment, &ignored);
+      return usm.shared_alloc(context, request.device, nullptr, size, request.alignment, &ignored);
     case Source::kSystem:  // fine-grain memory can do all that system memory can, and every core command takes it
     case Source::kFine:
       flags |= CL_MEM_SVM_FINE_GRAIN_BUFFER;
@@ -59,7 +74,7 @@ void* driver_memory(const Request& request, Source source) {
     case Source::kCoarse:
       break;
   }
-  return next.clSVMAlloc(context, flags, request.size, request.alignment);
+  return next.clSVMAlloc(context, flags, size, request.alignment);
 }
 
 void* CL_API_CALL svm_alloc(cl_context handle, cl_svm_mem_flags flags, size_t size, cl_uint alignment) {
@@ -68,31 +83,26 @@ void* CL_API_CALL svm_alloc(cl_context handle, cl_svm_mem_flags flags, size_t si
   if (context == nullptr) return base;
   const BridgedPlatform& platform = platform_of(*context);
   const cl_uint fine = (flags & CL_MEM_SVM_FINE_GRAIN_BUFFER) != 0 ? platform.index_of(Source::kFine) : CL_UINT_MAX;
-  auto allocation = std::make_shared<DriverAllocation>(
-      Request{.context = std::move(context),
-              .size = size,
-              .type_index = fine != CL_UINT_MAX ? fine : platform.index_of(Source::kCoarse)});
-  allocation->base = base;
-  add_allocation(std::move(allocation));
-  return base;
+  const cl_uint type_index = fine != CL_UINT_MAX ? fine : platform.index_of(Source::kCoarse);
+  return add_allocation({base, size, origin_for({std::move(context), type_index})});
 }
 
-// The allocation that starts at the pointer, or null.
-std::shared_ptr<Allocation> allocation_at(cl_context context, const void* pointer) {
-  auto allocation = find_allocation(pointer);
-  if (allocation != nullptr && (allocation->base != pointer || allocation->context->handle != context)) return nullptr;
+// The allocation that starts at the pointer, if any.
+Allocation allocation_at(cl_context context, const void* pointer) {
+  Allocation allocation = find_allocation(pointer);
+  if (allocation && (allocation.base != pointer || allocation.origin->context->handle != context)) allocation = {};
   return allocation;
 }
 
 void CL_API_CALL svm_free(cl_context context, void* pointer) {
-  if (const auto allocation = allocation_at(context, pointer)) return free_allocation(*allocation);
+  if (const Allocation allocation = allocation_at(context, pointer)) return free_allocation(allocation);
   next.clSVMFree(context, pointer);
 }
 
 void CL_CALLBACK forget_freed(cl_event /*event*/, cl_int status, void* data) {
   const std::unique_ptr<Allocations> freed(static_cast<Allocations*>(data));
   if (status != CL_COMPLETE) return;
-  for (const auto& allocation : *freed) forget_allocation(*allocation);
+  for (const auto& allocation : *freed) forget_allocation(allocation);
 }
 
 // Lets the driver free the memory in its own way. The records last until the command is complete.
@@ -100,14 +110,20 @@ cl_int free_by_driver(cl_command_queue queue, std::span<void*> pointers, WaitLis
   const auto context = info<cl_context>(next.clGetCommandQueueInfo, queue, CL_QUEUE_CONTEXT);
   auto freed = std::make_unique<Allocations>();
   for (void* pointer : pointers) {
-    if (auto allocation = allocation_at(context, pointer)) freed->push_back(std::move(allocation));
+    Allocation allocation = allocation_at(context, pointer);
+    if (!allocation) continue;
+    allocation.origin = std::make_shared<DoomedOrigin>(*allocation.origin);
+    add_allocation(freed->emplace_back(std::move(allocation)));
   }
   cl_event event = nullptr;
   cl_event* wanted = event_out != nullptr || freed->empty() ? event_out : &event;
   const cl_int status = next.clEnqueueSVMFree(queue, static_cast<cl_uint>(pointers.size()), pointers.data(), nullptr,
                                               nullptr, wait_list.count, wait_list.events, wanted);
   if (status != CL_SUCCESS || freed->empty()) return status;
-  for (const auto& allocation : *freed) static_cast<DriverAllocation&>(*allocation).await_free(*wanted);
+  for (const auto& allocation : *freed) {
+    next.clRetainEvent(*wanted);
+    static_cast<DoomedOrigin&>(*allocation.origin).command = *wanted;
+  }
   Allocations* pending = freed.release();
   if (next.clSetEventCallback(*wanted, CL_COMPLETE, forget_freed, pending) != CL_SUCCESS) delete pending;
   if (event != nullptr) next.clReleaseEvent(event);
@@ -164,7 +180,7 @@ cl_int CL_API_CALL enqueue_free(cl_command_queue queue, cl_uint count, void** po
                                 void* user_data, cl_uint wait_count, const cl_event* wait_list, cl_event* event) {
   if (check_free_list(count, pointers) == CL_SUCCESS) {
     const std::span list(pointers, count);
-    auto is_new = [](void* pointer) { return pointer == nullptr || classify(pointer) == Memory::kTranslated; };
+    auto is_new = [](void* pointer) { return pointer == nullptr || find_allocation(pointer).needs_translation(); };
     if (list.empty() || std::any_of(list.begin(), list.end(), is_new)) {
       const Translation call(queue, CL_COMMAND_SVM_FREE, CL_FALSE, {wait_count, wait_list}, event);
       if (call.applies()) {
@@ -179,14 +195,9 @@ cl_int CL_API_CALL enqueue_free(cl_command_queue queue, cl_uint count, void** po
 
 }  // namespace
 
-std::shared_ptr<Allocation> allocate_from_driver(Request request) {
-  const Source source = platform_of(*request.context).sources[request.type_index];
-  void* base = driver_memory(request, source);
-  if (base == nullptr) return nullptr;
-  auto allocation = std::make_shared<DriverAllocation>(std::move(request));
-  allocation->base = base;
-  allocation->needs_translation = is_usm(source);
-  return allocation;
+Allocation allocate_from_driver(Request request, size_t size) {
+  void* base = driver_memory(request, size);
+  return base == nullptr ? Allocation{} : Allocation{base, size, origin_for(std::move(request))};
 }
 
 void install_memory(cl_icd_dispatch& table) {

@@ -18,11 +18,6 @@ Translation::Translation(cl_command_queue queue, cl_command_type type, cl_bool b
   }
 }
 
-bool Translation::is_usm(const void* pointer) const {
-  const auto allocation = find_allocation(pointer, *context_);
-  return allocation != nullptr && allocation->needs_translation;
-}
-
 cl_int Translation::run_as_marker(cl_int verdict) const {
   bool enqueued = false;
   const cl_int status = run(verdict, [&](cl_event* event) {

@@ -18,7 +18,7 @@ class Translation {
   const Context& context() const { return *context_; }
   const Device& device() const { return *device_; }
   const UsmFunctions& usm() const { return platform_of(*context_).usm; }
-  bool is_usm(const void* pointer) const;
+  bool is_usm(const void* pointer) const { return find_allocation(pointer).is_translated_in(*context_); }
 
   // Unless `verdict` or the wait list is an error, calls `enqueue(cl_event*)`, which must not block.
   template <class Enqueue>

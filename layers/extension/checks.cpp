@@ -64,7 +64,7 @@ cl_int check_migration(const Context& context, const Device& device, const Migra
     // Whether system memory may be migrated is unsettled, and the working group leans to yes.
     const auto allocation = find_allocation(pointer, context);
     const bool is_valid =
-        allocation != nullptr ? migration.size(index) <= allocation->room_from(pointer) : context.has_system_svm();
+        allocation ? migration.size(index) <= allocation.room_from(pointer) : context.has_system_svm();
     if (!is_valid) return CL_INVALID_VALUE;
   }
   return CL_SUCCESS;

@@ -19,8 +19,8 @@ class Provider {
   // Null where the layer leaves the platform, or the device's platform, alone.
   virtual const Platform* platform(cl_platform_id handle) = 0;
   virtual const Device* device(cl_device_id handle) = 0;
-  // Memory for a request that is known to be valid, or null if there is none to be had.
-  virtual std::shared_ptr<Allocation> allocate(Request request) = 0;
+  // Memory for a request that is known to be valid, or no allocation if there is none to be had.
+  virtual Allocation allocate(Request request, size_t size) = 0;
 
  protected:
   ~Provider() = default;

@@ -41,7 +41,8 @@ cl_int read_request(cl_context context, const cl_svm_alloc_properties_khr* prope
     }
     if (!read_property(next[0], next[1], request)) return CL_INVALID_PROPERTY;
   }
-  request.properties.assign(properties, next + 1);
+  request.property_words = static_cast<cl_uint>(next + 1 - properties);
+  std::copy_n(properties, request.property_words, request.properties.begin());
   return CL_SUCCESS;
 }
 
@@ -59,16 +60,14 @@ cl_int check_type(const Request& request) {
 
 void* CL_API_CALL alloc_with_properties(cl_context context, const cl_svm_alloc_properties_khr* properties,
                                         cl_uint type_index, size_t size, cl_int* status_out) {
-  Request request{.size = size, .type_index = type_index};
+  Request request{.type_index = type_index};
   cl_int status = read_request(context, properties, request);
   if (status == CL_SUCCESS) status = check_type(request);
   if (status != CL_SUCCESS || size == 0) return with_status(status_out, answered_alone(status));
 
-  std::shared_ptr<Allocation> allocation = provider().allocate(std::move(request));
-  if (allocation == nullptr) return with_status(status_out, CL_OUT_OF_RESOURCES);
-  void* base = allocation->base;
-  add_allocation(std::move(allocation));
-  return with_status(status_out, CL_SUCCESS, base);
+  Allocation allocation = provider().allocate(std::move(request), size);
+  if (!allocation) return with_status(status_out, CL_OUT_OF_RESOURCES);
+  return with_status(status_out, CL_SUCCESS, add_allocation(std::move(allocation)));
 }
 
 cl_int CL_API_CALL free_with_properties(cl_context handle, const cl_svm_free_properties_khr* properties,
@@ -79,8 +78,8 @@ cl_int CL_API_CALL free_with_properties(cl_context handle, const cl_svm_free_pro
   if (flags != 0) return answered_alone(CL_INVALID_VALUE);
   if (pointer == nullptr) return answered_alone(CL_SUCCESS);
   const auto allocation = find_allocation(pointer, *context);
-  if (allocation == nullptr || allocation->base != pointer) return answered_alone(CL_INVALID_VALUE);
-  free_allocation(*allocation);
+  if (allocation.base != pointer) return answered_alone(CL_INVALID_VALUE);
+  free_allocation(allocation);
   return CL_SUCCESS;
 }
 
@@ -90,8 +89,8 @@ cl_int describe_pointer(cl_context handle, cl_device_id device, const void* poin
   if (context == nullptr) return CL_INVALID_CONTEXT;
   if (device != nullptr && context->device(device) == nullptr) return CL_INVALID_DEVICE;
   const auto allocation = find_allocation(pointer, *context);
-  const Request defaults;
-  const Request& made = allocation != nullptr ? *allocation : defaults;
+  static const Request& defaults = *new Request;
+  const Request& made = allocation ? *allocation.origin : defaults;
   switch (name) {
     case CL_SVM_INFO_TYPE_INDEX_KHR:
       return reply.one(made.type_index);
@@ -99,13 +98,13 @@ cl_int describe_pointer(cl_context handle, cl_device_id device, const void* poin
       if (made.type_index == CL_UINT_MAX) return reply.one(Capabilities{0});
       return reply.one(capabilities_on(*context, device != nullptr ? device : made.device, made.type_index));
     case CL_SVM_INFO_PROPERTIES_KHR:
-      return reply.all(made.properties);
+      return reply.all(std::span(made.properties).first(made.property_words));
     case CL_SVM_INFO_ACCESS_FLAGS_KHR:
       return reply.one(made.access);
     case CL_SVM_INFO_BASE_PTR_KHR:
-      return reply.one(allocation != nullptr ? allocation->base : nullptr);
+      return reply.one(allocation.base);
     case CL_SVM_INFO_SIZE_KHR:
-      return reply.one(made.size);
+      return reply.one(allocation.size);
     case CL_SVM_INFO_ASSOCIATED_DEVICE_HANDLE_KHR:
       return reply.one(made.device);
     default:

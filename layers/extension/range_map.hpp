@@ -2,96 +2,91 @@
 #pragma once
 
 #include <algorithm>
+#include <array>
 #include <cstdint>
-#include <iterator>
+#include <memory>
 #include <vector>
 
 namespace usvm::extension {
 
-// Sorted blocks under one sorted index. With 100,000 ranges a search touches a few cache lines, where a binary tree
-// touches seventeen.
+// Sorted blocks under one sorted index. The index stays in the cache and a block is fetched whole, so that a search
+// among 100,000 ranges waits for memory once, where a binary tree would wait a dozen times.
 template <class Value>
 class RangeMap {
  public:
   struct Entry {
+    std::uintptr_t begin;
     std::uintptr_t end;
     Value value;
   };
 
   // The last range that shares a byte with [begin, end), or null. Valid until the next change.
   Entry* overlapping(std::uintptr_t begin, std::uintptr_t end) {
-    if (firsts_.empty() || end <= firsts_.front()) return nullptr;
-    Block& block = blocks_[floor_index(firsts_, end - 1)];
-    Entry& entry = block.entries[floor_index(block.begins, end - 1)];
-    return entry.end > begin ? &entry : nullptr;
+    if (index_.empty() || end <= index_.front().begin) return nullptr;
+    Entry* entry = floor_entry(*floor_slot(end - 1), end - 1);
+    return entry->end > begin ? entry : nullptr;
   }
   Entry* holding(std::uintptr_t address) { return overlapping(address, address + 1); }
 
   // The range must overlap no other.
   void insert(std::uintptr_t begin, std::uintptr_t end, Value value) {
-    if (blocks_.empty()) {
-      blocks_.emplace_back();
-      firsts_.push_back(begin);
-    }
-    const size_t index = floor_index(firsts_, begin);
-    Block& block = blocks_[index];
-    const size_t place = block.begins.empty() || begin < firsts_[index] ? 0 : floor_index(block.begins, begin) + 1;
-    block.begins.insert(block.begins.begin() + place, begin);
-    block.entries.insert(block.entries.begin() + place, Entry{end, std::move(value)});
-    firsts_[index] = block.begins.front();
-    if (block.begins.size() == kBlockSize) split(index);
+    if (index_.empty()) index_.push_back({begin, 0, std::make_unique<Block>()});
+    Slot& slot = *floor_slot(begin);
+    Entry* first = slot.block->data();
+    Entry* place = begin <= slot.begin ? first : floor_entry(slot, begin) + 1;
+    std::move_backward(place, first + slot.count, first + slot.count + 1);
+    *place = {begin, end, std::move(value)};
+    slot.begin = first->begin;
+    if (++slot.count == kBlockSize) split(slot);
   }
 
   // Removes the range that holds the address; there must be one.
   Value take(std::uintptr_t address) {
-    const size_t index = floor_index(firsts_, address);
-    Block& block = blocks_[index];
-    const size_t place = floor_index(block.begins, address);
-    Value value = std::move(block.entries[place].value);
-    block.begins.erase(block.begins.begin() + place);
-    block.entries.erase(block.entries.begin() + place);
-    if (block.begins.empty()) {
-      blocks_.erase(blocks_.begin() + index);
-      firsts_.erase(firsts_.begin() + index);
-    } else {
-      firsts_[index] = block.begins.front();
-    }
+    Slot& slot = *floor_slot(address);
+    Entry* entry = floor_entry(slot, address);
+    Value value = std::move(entry->value);
+    std::move(entry + 1, slot.block->data() + slot.count, entry);
+    slot.begin = slot.block->front().begin;
+    if (--slot.count == 0) index_.erase(index_.begin() + (&slot - index_.data()));
     return value;
   }
 
  private:
   static constexpr size_t kBlockSize = 64;
 
-  struct Block {
-    std::vector<std::uintptr_t> begins;
-    std::vector<Entry> entries;
+  using Block = std::array<Entry, kBlockSize>;
+  struct Slot {
+    std::uintptr_t begin;  // of its first range
+    size_t count;
+    std::unique_ptr<Block> block;
   };
 
-  // The index of the last key that is not above `key`, or 0. It has no branch on the keys to mispredict.
-  static size_t floor_index(const std::vector<std::uintptr_t>& keys, std::uintptr_t key) {
-    size_t low = 0;
-    for (size_t count = keys.size(); count > 1; count -= count / 2) {
-      low += keys[low + count / 2] <= key ? count / 2 : 0;
-    }
-    return low;
+  // The last item that does not begin above `address`, or else the first. It has no branch to mispredict.
+  template <class Item>
+  static Item* floor_item(Item* items, size_t count, std::uintptr_t address) {
+    for (; count > 1; count -= count / 2) items = items[count / 2].begin <= address ? items + count / 2 : items;
+    return items;
   }
 
-  template <class T>
-  static std::vector<T> take_upper_half(std::vector<T>& all) {
-    const auto middle = all.begin() + kBlockSize / 2;
-    std::vector<T> upper(std::make_move_iterator(middle), std::make_move_iterator(all.end()));
-    all.erase(middle, all.end());
-    return upper;
+  Slot* floor_slot(std::uintptr_t address) { return floor_item(index_.data(), index_.size(), address); }
+
+  static Entry* floor_entry(const Slot& slot, std::uintptr_t address) {
+    constexpr size_t kCacheLine = 64;
+    const char* bytes = reinterpret_cast<const char*>(slot.block.get());
+    for (size_t offset = 0; offset < slot.count * sizeof(Entry); offset += kCacheLine)
+      __builtin_prefetch(bytes + offset);
+    return floor_item(slot.block->data(), slot.count, address);
   }
 
-  void split(size_t index) {
-    Block upper{take_upper_half(blocks_[index].begins), take_upper_half(blocks_[index].entries)};
-    firsts_.insert(firsts_.begin() + index + 1, upper.begins.front());
-    blocks_.insert(blocks_.begin() + index + 1, std::move(upper));
+  void split(Slot& slot) {
+    slot.count = kBlockSize / 2;
+    auto upper = std::make_unique<Block>();
+    std::move(slot.block->begin() + slot.count, slot.block->end(), upper->begin());
+    const std::uintptr_t begin = upper->front().begin;
+    index_.insert(index_.begin() + (&slot - index_.data()) + 1, {begin, kBlockSize / 2, std::move(upper)});
   }
 
-  std::vector<std::uintptr_t> firsts_;  // the lowest address of each block
-  std::vector<Block> blocks_;
+  std::vector<Slot> index_;
 };
 
 }  // namespace usvm::extension

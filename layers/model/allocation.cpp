@@ -53,8 +53,8 @@ void ModelAllocation::with_open_bytes(size_t offset, size_t length, Touch touch)
   host_view_->close(window);
 }
 
-ModelAllocation::ModelAllocation(Request request, std::optional<cl_svm_mem_flags> core_flags)
-    : Allocation(std::move(request)), core_flags_(core_flags) {
+ModelAllocation::ModelAllocation(Request request, size_t length, std::optional<cl_svm_mem_flags> core_flags)
+    : Origin(std::move(request)), size(length), core_flags_(core_flags) {
   for (const Context::Member member : context->members) any_capabilities_ |= capabilities_on(*member.device);
 }
 
@@ -97,18 +97,18 @@ bool ModelAllocation::place_on_heap(size_t boundary) {
   return heap_ != nullptr;
 }
 
-ModelAllocation::Ptr ModelAllocation::make(Request request, std::optional<cl_svm_mem_flags> core_flags) {
-  if (request.size > kSizeLimit) return nullptr;
+Allocation ModelAllocation::make(Request request, size_t size, std::optional<cl_svm_mem_flags> core_flags) {
+  if (size > kSizeLimit) return {};
   // Drivers use memory in place for a buffer only if it has the full alignment.
   const size_t boundary = request.alignment == 0 || core_flags ? kLargestTypeSize : request.alignment;
-  auto made = std::make_shared<ModelAllocation>(std::move(request), core_flags);
+  auto made = std::make_shared<ModelAllocation>(std::move(request), size, core_flags);
   // Kernels may reach system memory without being told of it, so there is nothing to enforce.
   const bool is_protected =
       !has_all(made->any_capabilities_, can::SystemAllocated) && protected_count < kProtectedLimit;
-  if (!(is_protected ? made->place_in_pages(boundary) : made->place_on_heap(boundary))) return nullptr;
+  if (!(is_protected ? made->place_in_pages(boundary) : made->place_on_heap(boundary))) return {};
   made->base = made->host_view_->base();
   write_garbage(made->host_view_->base(), made->size);
-  if (!is_protected) return made;
+  if (!is_protected) return {made->base, size, made};
 
   keep_traps_armed();
   const std::lock_guard lock(memory_mutex);
@@ -118,7 +118,7 @@ ModelAllocation::Ptr ModelAllocation::make(Request request, std::optional<cl_svm
   add_trap(*made, *made->host_view_);
   if (made->device_view_) add_trap(*made, *made->device_view_);
   made->host_view_->open({0, made->size, made->host_limit(made->base).protection(), true});
-  return made;
+  return {made->base, size, made};
 }
 
 void ModelAllocation::check_margins() {
@@ -137,7 +137,7 @@ void ModelAllocation::check_margins() {
   });
 }
 
-void ModelAllocation::release_memory() {
+void ModelAllocation::release_memory(void* /*start*/) {
   Ptr released;  // outlives the lock, which its destructor takes
   const std::lock_guard lock(memory_mutex);
   is_freed_ = true;

@@ -35,18 +35,18 @@ enum class MapRoute { kPointer, kBuffer };
 // A copy, a fill or a buffer command is a transfer.
 enum class DeviceUser { kKernel, kTransfer };
 
-class ModelAllocation final : public Allocation {
+class ModelAllocation final : public Origin {
  public:
   using Ptr = std::shared_ptr<ModelAllocation>;
 
-  // `core_flags` are those of clSVMAlloc, if that was the function. Null if there is no memory.
-  static Ptr make(Request request, std::optional<cl_svm_mem_flags> core_flags);
-  // In any context.
+  // `core_flags` are those of clSVMAlloc, if that was the function.
+  static Allocation make(Request request, size_t size, std::optional<cl_svm_mem_flags> core_flags);
+  // In any context. Null if there is none.
   static Ptr holding(const void* pointer) {
-    return std::static_pointer_cast<ModelAllocation>(find_allocation(pointer));
+    return std::static_pointer_cast<ModelAllocation>(find_allocation(pointer).origin);
   }
 
-  ModelAllocation(Request request, std::optional<cl_svm_mem_flags> core_flags);
+  ModelAllocation(Request request, size_t length, std::optional<cl_svm_mem_flags> core_flags);
   ~ModelAllocation() override;
 
   // These need no lock.
@@ -55,12 +55,13 @@ class ModelAllocation final : public Allocation {
   // What any device of the context claims, which is what the host may rely on.
   Capabilities any_capabilities() const { return any_capabilities_; }
   size_t offset_of(const void* pointer) const { return address_of(pointer) - address_of(base); }
+  size_t room_from(const void* pointer) const { return size - offset_of(pointer); }
   // The pointer as a kernel on that device sees it.
   const void* address_on(const Device& user, const void* pointer) { return view_for(user).base() + offset_of(pointer); }
   std::string description() const;
 
   // These take the lock.
-  void release_memory() override;
+  void release_memory(void* start) override;
   void expect_unmap(const void* pointer);
   // False if no map of that pointer was enqueued, or all have their unmap.
   bool take_expected_unmap(const void* pointer);
@@ -82,6 +83,8 @@ class ModelAllocation final : public Allocation {
   void stop_hiding();
   void expose_to_host() { host_view_->hide_host_windows(false); }
 
+  void* base = nullptr;
+  const size_t size;
   std::optional<Limit> running_kernel_limit;  // of the latest kernel to which it is declared, while that runs
 
  private:

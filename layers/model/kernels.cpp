@@ -8,6 +8,8 @@ namespace {
 struct Argument {
   enum class Kind { kUnset, kValue, kSvmPointer } kind = Kind::kUnset;
   const void* value = nullptr;  // an SVM pointer, or a value that may be the handle of a buffer, image or sampler
+  size_t size = 0;
+  bool is_null_value = false;  // local memory, or a null buffer
 };
 
 // The specification forbids changing one kernel from two threads, so this needs no lock.
@@ -57,7 +59,7 @@ cl_int CL_API_CALL set_argument(cl_kernel kernel, cl_uint index, size_t size, co
   const auto state = kernel_states.find(kernel);
   if (state == nullptr) return CL_INVALID_KERNEL;
   if (const cl_int status = next.clSetKernelArg(kernel, index, size, value)) return status;
-  Argument& argument = state->arguments[index] = {Argument::Kind::kValue};
+  Argument& argument = state->arguments[index] = {Argument::Kind::kValue, nullptr, size, value == nullptr};
   if (value != nullptr && size == sizeof argument.value) std::memcpy(&argument.value, value, size);
   return CL_SUCCESS;
 }
@@ -113,7 +115,7 @@ cl_int add_pointer(Launch& launch, const Device& device, cl_uint index, const vo
   if (allocation != nullptr) {
     launch.reach.declared.push_back(allocation);
     const void* on_device = allocation->address_on(device, pointer);
-    return on_device == pointer ? CL_SUCCESS : next.clSetKernelArgSVMPointer(launch.kernel.get(), index, on_device);
+    return next.clSetKernelArgSVMPointer(launch.kernel.get(), index, on_device);
   }
   if (pointer == nullptr || device.has_system_svm()) return CL_SUCCESS;
   return device.has_extension && (is_trapped(pointer) || !os::is_mapped(pointer)) ? CL_SUCCESS : CL_INVALID_OPERATION;
@@ -128,7 +130,11 @@ cl_int prepare_launch(Launch& launch, const Submission& call, cl_kernel kernel) 
   if (clone == nullptr) return status;
   launch.kernel = adopt(clone, next.clReleaseKernel);
   for (cl_uint index = 0; index < state->arguments.size() && status == CL_SUCCESS; ++index) {
-    const auto [kind, value] = state->arguments[index];
+    const auto [kind, value, size, is_null_value] = state->arguments[index];
+    // PoCL 3.1 gives a clone's null buffers a stale value.
+    if (kind == Argument::Kind::kValue && (is_null_value || (size == sizeof value && value == nullptr))) {
+      status = next.clSetKernelArg(clone, index, size, is_null_value ? nullptr : &value);
+    }
     if (kind == Argument::Kind::kUnset) status = CL_INVALID_KERNEL_ARGS;
     if (kind == Argument::Kind::kValue) add_value(launch, value);
     if (kind == Argument::Kind::kSvmPointer) status = add_pointer(launch, call.device(), index, value);

@@ -62,8 +62,8 @@ class Model final : public Provider {
     return handle == nullptr || handle == the_platform().handle ? &the_platform() : nullptr;
   }
   const Device* device(cl_device_id handle) override { return find_device(handle); }
-  std::shared_ptr<Allocation> allocate(Request request) override {
-    return ModelAllocation::make(std::move(request), {});
+  Allocation allocate(Request request, size_t size) override {
+    return ModelAllocation::make(std::move(request), size, {});
   }
 };
 

@@ -43,19 +43,17 @@ cl_uint closest_type(const Context& context, cl_svm_mem_flags flags) {
 void* CL_API_CALL svm_alloc(cl_context handle, cl_svm_mem_flags flags, size_t size, cl_uint alignment) {
   const auto context = find_context(handle);
   if (context == nullptr || !is_valid_core_request(*context, flags, size, alignment)) return nullptr;
-  const auto allocation = ModelAllocation::make({context, size, closest_type(*context, flags), alignment}, flags);
-  if (allocation == nullptr) return nullptr;
-  add_allocation(allocation);
-  return allocation->base;
+  Allocation allocation = ModelAllocation::make({context, closest_type(*context, flags), alignment}, size, flags);
+  return allocation ? add_allocation(std::move(allocation)) : nullptr;
 }
 
 void free_pointer(std::string_view function, const Context& context, void* pointer) {
   if (pointer == nullptr) return;
   const auto allocation = find_allocation(pointer, context);
-  if (allocation == nullptr || allocation->base != pointer) {
+  if (allocation.base != pointer) {
     report_illegal(formatted("{} frees {}, but no live allocation of its context starts there", function, pointer));
   }
-  free_allocation(*allocation);
+  free_allocation(allocation);
 }
 
 void CL_API_CALL svm_free(cl_context handle, void* pointer) {

@@ -46,6 +46,13 @@ TEST_F(Extension, NullReplacesAnArgumentAndAWildPointerIsAccepted) {
   EXPECT_EQ(clSetKernelArgSVMPointer(kernel("store"), 1, nullptr), CL_INVALID_ARG_INDEX);
 }
 
+TEST_F(Extension, AKernelWithANullArgumentCanBeCloned) {
+  cl_kernel show = kernel("show_address");
+  ASSERT_CL(clSetKernelArgSVMPointer(show, 0, nullptr));
+  ASSERT_CL(clSetKernelArgSVMPointer(show, 1, allocate(0)));
+  EXPECT_EQ(run(clCloneKernel(show, nullptr)), CL_SUCCESS);
+}
+
 TEST_F(Extension, EmptyCommandsWaitAndHaveTheirOwnType) {
   cl_event gate = clCreateUserEvent(context, nullptr);
   cl_event events[4] = {};

@@ -196,7 +196,19 @@ TEST_F(Model, ALaunchKeepsItsArgumentsAndBuffersAlive) {
   EXPECT_EQ(*static_cast<cl_uint*>(mapped), 7U);
 }
 
-TEST_F(Model, BufferAndImageCommandsReportErrorsAtTheEnqueueAndRunLater) {
+TEST_F(Model, ReportsTheErrorsOfOtherCommandsAtTheEnqueue) {
+  cl_uint word = 0;
+  EXPECT_EQ(clEnqueueReadBuffer(queue, buffer_holding(0), CL_FALSE, 8, 4, &word, 0, nullptr, nullptr),
+            CL_INVALID_VALUE);
+  EXPECT_EQ(run(kernel("store")), CL_INVALID_KERNEL_ARGS);
+  EXPECT_EQ(run(kernel_storing_to(&word)), CL_INVALID_OPERATION);
+  const size_t global = 3;
+  const size_t local = 2;
+  EXPECT_EQ(clEnqueueNDRangeKernel(queue, kernel_storing_to(nullptr), 1, nullptr, &global, &local, 0, nullptr, nullptr),
+            CL_INVALID_WORK_GROUP_SIZE);
+}
+
+TEST_F(Model, BufferAndImageCommandsRunLater) {
   const cl_image_format format{CL_RGBA, CL_UNSIGNED_INT8};
   const cl_image_desc description{CL_MEM_OBJECT_IMAGE2D, 2, 1};
   cl_mem image = clCreateImage(context, 0, &format, &description, nullptr, nullptr);
@@ -207,7 +219,6 @@ TEST_F(Model, BufferAndImageCommandsReportErrorsAtTheEnqueueAndRunLater) {
   const size_t word[] = {4, 1, 1};
   const cl_uint colour[] = {1, 2, 3, 4};
   cl_uint seen[3] = {};
-  EXPECT_EQ(clEnqueueReadBuffer(queue, from, CL_FALSE, 8, 4, seen, 0, nullptr, nullptr), CL_INVALID_VALUE);
   ASSERT_CL(clEnqueueFillBuffer(queue, from, colour, 4, 0, 8, 0, nullptr, nullptr));
   ASSERT_CL(clEnqueueWriteBuffer(queue, from, CL_FALSE, 0, 4, colour, 0, nullptr, nullptr));
   ASSERT_CL(clEnqueueWriteBufferRect(queue, from, CL_FALSE, origin, origin, word, 0, 0, 0, 0, colour + 1, 0, nullptr,

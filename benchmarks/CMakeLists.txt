@@ -1,0 +1,4 @@
+add_executable(bridge_overhead EXCLUDE_FROM_ALL bridge_overhead.cpp)
+target_link_libraries(bridge_overhead PRIVATE usvm_options)
+set_target_properties(bridge_overhead PROPERTIES RUNTIME_OUTPUT_DIRECTORY "${CMAKE_CURRENT_BINARY_DIR}")
+add_dependencies(bridge_overhead usvm_bridge)
