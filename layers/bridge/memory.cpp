@@ -1,6 +1,7 @@
 // Allocating, and the ways of freeing.
 #include <algorithm>
 #include <atomic>
+#include <mutex>
 
 #include "layers/bridge/bridge.hpp"
 #include "layers/bridge/translation.hpp"
@@ -37,10 +38,12 @@ struct DoomedOrigin final : DriverOrigin {
   std::atomic<cl_event> command = nullptr;
 };
 
-// A thread's latest origin of each type is shared with its next allocation, if that is alike.
+// The latest origin of each type is shared with the next allocation, if that is alike.
 std::shared_ptr<Origin> origin_for(Request request) {
   constexpr size_t kSourceCount = static_cast<size_t>(Source::kSystem) + 1;
-  thread_local std::array<std::weak_ptr<Origin>, kSourceCount> latest_origins;
+  static std::mutex mutex;
+  static auto& latest_origins = *new std::array<std::weak_ptr<Origin>, kSourceCount>;
+  const std::lock_guard lock(mutex);
   std::weak_ptr<Origin>& latest = latest_origins[request.type_index % kSourceCount];
   std::shared_ptr<Origin> origin = latest.lock();
   if (origin == nullptr || static_cast<const Request&>(*origin) != request) {

@@ -52,7 +52,7 @@ class RangeMap {
   }
 
  private:
-  static constexpr size_t kBlockSize = 64;
+  static constexpr size_t kBlockSize = 32;
 
   using Block = std::array<Entry, kBlockSize>;
   struct Slot {
