@@ -12,6 +12,9 @@ MODEL = LAYERS / "libusvm_model.so"
 PICKY_DRIVER = LAYERS / "libusvm_picky_driver.so"
 CPU_DRIVERS = [name for name in ("default", "pocl-7.1", "intel") if name in DRIVERS]
 
+# The tests keep their OpenCL objects, and the model composes its last words inside the fault handler.
+SANITIZERS = {"ASAN_OPTIONS": "detect_leaks=0", "TSAN_OPTIONS": "report_signal_unsafe=0"}
+
 
 def stacked(*layers):
     """The value of OPENCL_LAYERS. The first layer is the nearest to the driver."""
@@ -20,7 +23,7 @@ def stacked(*layers):
 
 class LayerTestCase(TestCase):
     def assert_tests_pass(self, pattern, *layers, **options):
-        done = run(TESTS, f"--gtest_filter={pattern}", OPENCL_LAYERS=stacked(*layers), **options)
+        done = run(TESTS, f"--gtest_filter={pattern}", OPENCL_LAYERS=stacked(*layers), **SANITIZERS, **options)
         self.assert_status(done, 0)
         self.assertRegex(done.stdout, r"PASSED  \] [1-9]")
 

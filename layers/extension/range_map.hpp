@@ -68,13 +68,21 @@ class RangeMap {
     return items;
   }
 
-  Slot* floor_slot(std::uintptr_t address) { return floor_item(index_.data(), index_.size(), address); }
+  // Searches come in runs on one address, so the latest slot is tried first.
+  Slot* floor_slot(std::uintptr_t address) {
+    if (latest_ + 1 < index_.size() && index_[latest_].begin <= address && address < index_[latest_ + 1].begin) {
+      return &index_[latest_];
+    }
+    Slot* slot = floor_item(index_.data(), index_.size(), address);
+    latest_ = slot - index_.data();
+    constexpr size_t kCacheLine = 64;
+    const char* bytes = reinterpret_cast<const char*>(slot->block.get());
+    for (size_t offset = 0; offset < slot->count * sizeof(Entry); offset += kCacheLine)
+      __builtin_prefetch(bytes + offset);
+    return slot;
+  }
 
   static Entry* floor_entry(const Slot& slot, std::uintptr_t address) {
-    constexpr size_t kCacheLine = 64;
-    const char* bytes = reinterpret_cast<const char*>(slot.block.get());
-    for (size_t offset = 0; offset < slot.count * sizeof(Entry); offset += kCacheLine)
-      __builtin_prefetch(bytes + offset);
     return floor_item(slot.block->data(), slot.count, address);
   }
 
@@ -87,6 +95,7 @@ class RangeMap {
   }
 
   std::vector<Slot> index_;
+  size_t latest_ = 0;
 };
 
 }  // namespace usvm::extension

@@ -1,5 +1,7 @@
 #include "layers/model/traps.hpp"
 
+#include <thread>
+#include <tuple>
 #include <utility>
 
 #include "layers/extension/range_map.hpp"
@@ -13,6 +15,7 @@ namespace {
 struct Trap {
   ModelAllocation* allocation;
   View* view;
+  std::tuple<std::thread::id, const void*, std::uint64_t> last_fault;
 };
 auto& traps = *new RangeMap<Trap>;
 
@@ -26,9 +29,9 @@ bool is_likely_kernel(const os::Fault& fault) {
 }
 
 // Another thread may have lifted the protection since the fault, so one counts only if it repeats with no change.
-bool repeats(const os::Fault& fault, const View& view) {
-  thread_local std::pair<const void*, std::uint64_t> last;
-  return std::exchange(last, {fault.address, view.generation()}) == std::pair(fault.address, view.generation());
+bool repeats(const os::Fault& fault, Trap& trap) {
+  const auto now = std::tuple(std::this_thread::get_id(), fault.address, trap.view->generation());
+  return std::exchange(trap.last_fault, now) == now;
 }
 
 Limit limit_for(const Trap& trap, const void* address, bool by_kernel) {
@@ -62,13 +65,13 @@ Limit limit_for(const Trap& trap, const void* address, bool by_kernel) {
 
 bool handle_fault(const os::Fault& fault) {
   const std::lock_guard lock(memory_mutex);
-  const auto* entry = traps.holding(address_of(fault.address));
+  auto* entry = traps.holding(address_of(fault.address));
   if (entry == nullptr && is_surely_kernel(fault)) {
     report_illegal(formatted("a kernel touched {}, which is in no allocation", fault.address));
   }
   if (entry == nullptr) return false;
   if (!is_surely_kernel(fault)) entry->value.allocation->expose_to_host();
-  if (repeats(fault, *entry->value.view)) report_fault(fault, entry->value);
+  if (repeats(fault, entry->value)) report_fault(fault, entry->value);
   return true;
 }
 

@@ -1,6 +1,7 @@
 #include "layers/model/view.hpp"
 
 #include <algorithm>
+#include <bit>
 
 #include "test_common/os/memory.hpp"
 
@@ -8,6 +9,10 @@ namespace usvm::model {
 
 View::WindowId View::open(Window window) {
   const WindowId opened = windows_.insert(windows_.end(), window);
+  const size_t most = std::bit_ceil(2 * windows_.size() + 1);
+  edges_.reserve(most);
+  wanted_.reserve(most);
+  applied_.reserve(most);
   refresh();
   return opened;
 }
@@ -37,51 +42,45 @@ bool View::is_readable(const void* address) const {
 }
 
 // Each page allows the most that any window on it does.
-std::vector<View::Run> View::wanted_runs() const {
-  struct Edge {
-    size_t place;
-    int step;
-    Protection allows;
-  };
+void View::find_wanted_runs() {
   const size_t page = os::page_size();
   const size_t lead = base_ - pages_->begin();
-  std::vector<Edge> edges{{pages_->size(), 0, Protection::None}};
+  edges_.assign({{pages_->size(), 0, Protection::None}});
   for (const Window& window : windows_) {
     if (window.is_for_host && host_is_hidden_) continue;
-    edges.push_back({(lead + window.offset) / page * page, 1, window.allows});
-    edges.push_back({(lead + window.offset + window.size + page - 1) / page * page, -1, window.allows});
+    edges_.push_back({(lead + window.offset) / page * page, 1, window.allows});
+    edges_.push_back({(lead + window.offset + window.size + page - 1) / page * page, -1, window.allows});
   }
-  std::sort(edges.begin(), edges.end(), [](const Edge& one, const Edge& other) { return one.place < other.place; });
+  std::sort(edges_.begin(), edges_.end(), [](const Edge& one, const Edge& other) { return one.place < other.place; });
 
-  std::vector<Run> runs;
+  wanted_.clear();
   int readers = 0;
   int writers = 0;
-  for (const Edge& edge : edges) {
+  for (const Edge& edge : edges_) {
     const Protection protection = writers > 0   ? Protection::ReadWrite
                                   : readers > 0 ? Protection::Read
                                                 : Protection::None;
-    const size_t done = runs.empty() ? 0 : runs.back().end;
-    if (!runs.empty() && runs.back().protection == protection) {
-      runs.back().end = edge.place;
+    const size_t done = wanted_.empty() ? 0 : wanted_.back().end;
+    if (!wanted_.empty() && wanted_.back().protection == protection) {
+      wanted_.back().end = edge.place;
     } else if (edge.place > done) {
-      runs.push_back({done, edge.place, protection});
+      wanted_.push_back({done, edge.place, protection});
     }
     readers += edge.allows == Protection::Read ? edge.step : 0;
     writers += edge.allows == Protection::ReadWrite ? edge.step : 0;
   }
-  return runs;
 }
 
 // Each page goes straight to its new protection, so an access that stays legal is never interrupted.
 void View::refresh() {
   if (pages_ == nullptr || is_discarded_) return;
-  std::vector<Run> runs = wanted_runs();
-  for (const Run& run : runs) {
+  find_wanted_runs();
+  for (const Run& run : wanted_) {
     if (std::binary_search(applied_.begin(), applied_.end(), run)) continue;
     pages_->protect(run.begin, run.end - run.begin, run.protection);
     ++generation_;
   }
-  applied_ = std::move(runs);
+  applied_.swap(wanted_);
 }
 
 }  // namespace usvm::model

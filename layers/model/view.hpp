@@ -48,13 +48,22 @@ class View {
     auto operator<=>(const Run&) const = default;
   };
 
-  std::vector<Run> wanted_runs() const;
+  struct Edge {
+    size_t place;
+    int step;
+    Protection allows;
+  };
+
+  void find_wanted_runs();
   void refresh();
 
   std::unique_ptr<os::ProtectedPages> pages_;
   std::uint8_t* base_;
   std::list<Window> windows_;
   std::vector<Run> applied_;
+  // Room to work in, which `open` reserves: the fault handler refreshes too, and should not allocate.
+  std::vector<Run> wanted_;
+  std::vector<Edge> edges_;
   std::uint64_t generation_ = 0;
   bool host_is_hidden_ = false;
   bool is_discarded_ = false;
