@@ -11,12 +11,13 @@ struct KnownMemory {
   bool is_known = false;
   bool is_buffer = false;
   Region region;
+  std::shared_ptr<_cl_mem> original;  // for which this is a stand-in, and which answers its queries
 };
 auto& known_memory = *new HandleTable<cl_mem, KnownMemory>;
 
-cl_mem remember_memory(cl_mem handle, bool is_buffer, Region region) {
+cl_mem remember_memory(cl_mem handle, bool is_buffer, Region region, std::shared_ptr<_cl_mem> original = nullptr) {
   if (handle == nullptr) return nullptr;
-  known_memory.set(handle, {true, is_buffer, std::move(region)});
+  known_memory.set(handle, {true, is_buffer, std::move(region), std::move(original)});
   next.clSetMemObjectDestructorCallback(
       handle, [](cl_mem gone, void*) { known_memory.erase(gone); }, nullptr);
   return handle;
@@ -47,13 +48,28 @@ cl_mem create_on_pointer(cl_context context, cl_mem_flags flags, void* pointer, 
   return remember_memory(made, is_buffer, is_kept ? region : Region{});
 }
 
+// PoCL 3.1 crashes when it fills, copies or writes a 1D buffer image, but takes a plain 1D image in its place.
+cl_mem make_stand_in(cl_context context, cl_mem image, const void* pointer) {
+  const auto flags = info<cl_mem_flags>(next.clGetMemObjectInfo, image, CL_MEM_FLAGS) | CL_MEM_USE_HOST_PTR;
+  const auto format = info<cl_image_format>(next.clGetImageInfo, image, CL_IMAGE_FORMAT);
+  const cl_image_desc line{CL_MEM_OBJECT_IMAGE1D, info<size_t>(next.clGetImageInfo, image, CL_IMAGE_WIDTH)};
+  return next.clCreateImage(context, flags, &format, &line, const_cast<void*>(pointer), nullptr);
+}
+
 template <class Create>
 cl_mem create_image(cl_context context, cl_mem_flags flags, const cl_image_desc* description, void* pointer,
                     cl_int* status, Create create) {
   if (description == nullptr || description->buffer == nullptr) {
     return create_on_pointer(context, flags, pointer, 0, false, status, create);
   }
-  return remember_memory(create(), false, known_memory.find(description->buffer).region);
+  cl_mem image = create();
+  const Region region = known_memory.find(description->buffer).region;
+  const bool needs_stand_in = image != nullptr && region.allocation != nullptr &&
+                              the_platform().crashes_on_buffer_images &&
+                              description->image_type == CL_MEM_OBJECT_IMAGE1D_BUFFER;
+  cl_mem stand_in = needs_stand_in ? make_stand_in(context, image, region.pointer) : nullptr;
+  if (stand_in == nullptr) return remember_memory(image, false, region);
+  return remember_memory(stand_in, false, region, adopt(image, next.clReleaseMemObject));
 }
 
 cl_mem CL_API_CALL create_sub_buffer(cl_mem parent, cl_mem_flags flags, cl_buffer_create_type type, const void* details,
@@ -75,7 +91,14 @@ cl_int CL_API_CALL get_memory_info(cl_mem handle, cl_mem_info name, size_t capac
   const bool is_on_svm = known.is_buffer && known.region.allocation != nullptr;
   if (known.is_known && name == CL_MEM_USES_SVM_POINTER) return reply.one<cl_bool>(is_on_svm ? CL_TRUE : CL_FALSE);
   if (is_on_svm && name == CL_MEM_HOST_PTR) return reply.one(known.region.pointer);
+  if (known.original != nullptr && name != CL_MEM_REFERENCE_COUNT) handle = known.original.get();
   return next.clGetMemObjectInfo(handle, name, capacity, value, size_out);
+}
+
+cl_int CL_API_CALL get_image_info(cl_mem handle, cl_image_info name, size_t capacity, void* value, size_t* size_out) {
+  const KnownMemory known = known_memory.find(handle);
+  return next.clGetImageInfo(known.original != nullptr ? known.original.get() : handle, name, capacity, value,
+                             size_out);
 }
 
 }  // namespace
@@ -114,6 +137,7 @@ void install_buffers(cl_icd_dispatch& table) {
   table.clCreatePipe = [](auto... all) { return remember_memory(next.clCreatePipe(all...), false, {}); };
   table.clCreateSubBuffer = create_sub_buffer;
   table.clGetMemObjectInfo = get_memory_info;
+  table.clGetImageInfo = get_image_info;
 }
 
 }  // namespace usvm::model

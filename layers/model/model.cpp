@@ -27,6 +27,8 @@ void choose_real_device(ModelPlatform& platform) {
     if (!has_any(core, CL_DEVICE_SVM_FINE_GRAIN_BUFFER) || features.empty()) continue;
     platform.handle = handle;
     platform.real_device = device;
+    platform.crashes_on_buffer_images =
+        info_text(next.clGetPlatformInfo, handle, CL_PLATFORM_VERSION).find(" PoCL 3.") != std::string::npos;
     platform.compiler_hides_all_devices_scope =
         std::none_of(features.begin(), features.end(),
                      [](const cl_name_version& feature) { return feature.name == kAllDevicesScope; });

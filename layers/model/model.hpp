@@ -27,6 +27,7 @@ struct ModelPlatform : Platform {
   cl_device_id real_device = nullptr;
   std::vector<ModelDevice> devices;
   bool compiler_hides_all_devices_scope = false;
+  bool crashes_on_buffer_images = false;
 };
 
 const ModelPlatform& the_platform();
