@@ -73,18 +73,6 @@ cl_int CL_API_CALL set_event_callback(cl_event handle, cl_int when,
   return CL_SUCCESS;
 }
 
-cl_int CL_API_CALL retain_event(cl_event handle) {
-  const auto event = Command::find(handle);
-  if (event == nullptr) return CL_INVALID_EVENT;
-  event->retain();
-  return CL_SUCCESS;
-}
-
-cl_int CL_API_CALL release_event(cl_event handle) {
-  const auto event = Command::find(handle);
-  return event != nullptr && event->release() ? CL_SUCCESS : CL_INVALID_EVENT;
-}
-
 }  // namespace
 
 void install_events(cl_icd_dispatch& table) {
@@ -94,8 +82,8 @@ void install_events(cl_icd_dispatch& table) {
   table.clGetEventInfo = get_event_info;
   table.clGetEventProfilingInfo = get_profiling_info;
   table.clSetEventCallback = set_event_callback;
-  table.clRetainEvent = retain_event;
-  table.clReleaseEvent = release_event;
+  table.clRetainEvent = Command::retain;
+  table.clReleaseEvent = Command::release;
 }
 
 }  // namespace usvm::model

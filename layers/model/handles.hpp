@@ -10,7 +10,7 @@
 namespace usvm::model {
 
 // The handle stays valid while the application holds a reference or the model needs the object.
-template <class Object, class Handle>
+template <class Object, class Handle, cl_int kInvalid>
 class Counted : public std::enable_shared_from_this<Object> {
  public:
   // Null for an invalid handle.
@@ -22,23 +22,13 @@ class Counted : public std::enable_shared_from_this<Object> {
   Handle publish() {
     is_published_ = true;
     published().set(handle(), this->weak_from_this());
-    retain();
+    retain(handle());
     return handle();
   }
 
-  void retain() {
-    const std::lock_guard lock(mutex_);
-    ++references_;
-    self_ = this->shared_from_this();
-  }
-
-  // The caller holds a pointer of its own. Returns false if the application had no reference.
-  bool release() {
-    const std::lock_guard lock(mutex_);
-    if (references_ == 0) return false;
-    if (--references_ == 0) self_ = nullptr;
-    return true;
-  }
+  // As clRetainEvent and its kin.
+  static cl_int CL_API_CALL retain(Handle handle) { return count(handle, 1); }
+  static cl_int CL_API_CALL release(Handle handle) { return count(handle, -1); }
 
   cl_uint references() {
     const std::lock_guard lock(mutex_);
@@ -51,6 +41,17 @@ class Counted : public std::enable_shared_from_this<Object> {
   }
 
  private:
+  static cl_int count(Handle handle, int step) {
+    const std::shared_ptr<Object> object = find(handle);
+    if (object == nullptr) return kInvalid;
+    Counted& counted = *object;
+    const std::lock_guard lock(counted.mutex_);
+    if (step < 0 && counted.references_ == 0) return kInvalid;
+    counted.references_ += step;
+    counted.self_ = counted.references_ != 0 ? object : nullptr;
+    return CL_SUCCESS;
+  }
+
   static auto& published() {
     static auto* table = new HandleTable<Handle, std::weak_ptr<Object>>;
     return *table;

@@ -53,20 +53,6 @@ cl_int CL_API_CALL get_queue_info(cl_command_queue handle, cl_command_queue_info
   }
 }
 
-cl_int CL_API_CALL retain_queue(cl_command_queue handle) {
-  const auto queue = Queue::find(handle);
-  if (queue == nullptr) return CL_INVALID_COMMAND_QUEUE;
-  queue->retain();
-  return CL_SUCCESS;
-}
-
-cl_int CL_API_CALL release_queue(cl_command_queue handle) {
-  const auto queue = Queue::find(handle);
-  if (queue == nullptr || !queue->release()) return CL_INVALID_COMMAND_QUEUE;
-  scheduler::flush(*queue);
-  return CL_SUCCESS;
-}
-
 cl_int CL_API_CALL flush_queue(cl_command_queue handle) {
   const auto queue = Queue::find(handle);
   if (queue == nullptr) return CL_INVALID_COMMAND_QUEUE;
@@ -141,8 +127,10 @@ void install_queues(cl_icd_dispatch& table) {
                                   cl_int* status) { return make_queue(context, device, properties, {}, status); };
   table.clCreateCommandQueueWithProperties = create_queue_with_properties;
   table.clGetCommandQueueInfo = get_queue_info;
-  table.clRetainCommandQueue = retain_queue;
-  table.clReleaseCommandQueue = release_queue;
+  table.clRetainCommandQueue = Queue::retain;
+  table.clReleaseCommandQueue = [](cl_command_queue queue) {
+    return first_error({flush_queue(queue), Queue::release(queue)});
+  };
   table.clFlush = flush_queue;
   table.clFinish = [](cl_command_queue queue) {
     return submit_nothing({queue, CL_COMMAND_MARKER, CL_TRUE, {}, nullptr});

@@ -18,7 +18,7 @@ using CommandPtr = std::shared_ptr<Command>;
 // What a command does; it yields CL_SUCCESS or an error. `is_awaited`: it runs on a thread that is waiting for it.
 using Work = std::function<cl_int(bool is_awaited)>;
 
-struct Queue final : Counted<Queue, cl_command_queue> {
+struct Queue final : Counted<Queue, cl_command_queue, CL_INVALID_COMMAND_QUEUE> {
   // Calls `issue` with a queue of the driver that nothing else is using, and waits until that is empty.
   cl_int on_driver(const std::function<cl_int(cl_command_queue)>& issue);
 
@@ -38,7 +38,7 @@ struct Queue final : Counted<Queue, cl_command_queue> {
 };
 
 // Also its own event.
-struct Command final : Counted<Command, cl_event> {
+struct Command final : Counted<Command, cl_event, CL_INVALID_EVENT> {
   std::shared_ptr<_cl_context> held_context;
   std::shared_ptr<Queue> queue;  // null for a user event
   cl_command_type type = CL_COMMAND_USER;

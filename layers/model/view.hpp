@@ -3,6 +3,7 @@
 
 #include <list>
 #include <memory>
+#include <tuple>
 #include <vector>
 
 #include "test_common/os/protection.hpp"
@@ -45,7 +46,9 @@ class View {
     size_t begin;
     size_t end;
     Protection protection;
-    auto operator<=>(const Run&) const = default;
+    bool operator<(const Run& other) const {
+      return std::tie(begin, end, protection) < std::tie(other.begin, other.end, other.protection);
+    }
   };
 
   struct Edge {
