@@ -47,7 +47,7 @@ std::string shown(const Json& value) {
   return value.dump(-1, ' ', true).substr(0, kShownLength);
 }
 
-// The value of each of `keys`, or null where it is absent.
+// The value of each of `keys`, or null where it is absent or null.
 template <size_t Count>
 std::array<const Json*, Count> members(const Json& object, const std::string (&keys)[Count]) {
   require(object.is_object(), "expected an object, found " + shown(object));
@@ -55,7 +55,7 @@ std::array<const Json*, Count> members(const Json& object, const std::string (&k
   for (const auto& [key, value] : object.items()) {
     const size_t index = std::find(keys, keys + Count, tidied(key)) - keys;
     require(index < Count, formatted("unknown key {}; the keys are {}", shown(key), joined(keys, ", ")));
-    values[index] = &value;
+    values[index] = value.is_null() ? nullptr : &value;
   }
   return values;
 }
@@ -199,14 +199,15 @@ ModelFile read_model(const Json& object) {
 // The library would let the last of two equal keys win.
 Json parse_strictly(const std::string& text) {
   std::vector<std::set<std::string>> open_objects;
-  return Json::parse(text, [&](int, Json::parse_event_t event, const Json& parsed) {
+  auto check_keys = [&](int, Json::parse_event_t event, const Json& parsed) {
     if (event == Json::parse_event_t::object_start) open_objects.emplace_back();
     if (event == Json::parse_event_t::object_end) open_objects.pop_back();
     if (event == Json::parse_event_t::key && !open_objects.back().insert(tidied(parsed.get<std::string>())).second) {
       throw std::runtime_error(formatted("the key {} is given twice", shown(parsed)));
     }
     return true;
-  });
+  };
+  return Json::parse(text, check_keys, /*allow_exceptions=*/true, /*ignore_comments=*/true);
 }
 
 }  // namespace
