@@ -1,0 +1,74 @@
+// One side of a run of litmus tests. The host runs the same code.
+//
+// The sides meet before each instance. An instance stores its own number, so no location needs resetting, and a load
+// has seen the store if it finds at least that number.
+
+#if defined(ON_HOST) || __OPENCL_C_VERSION__ == 200 || defined(__opencl_c_atomic_order_seq_cst)
+#define HAS_SEQ_CST
+#endif
+#if defined(ON_HOST) || __OPENCL_C_VERSION__ == 200 || defined(__opencl_c_atomic_order_acq_rel)
+#define HAS_ACQ_REL
+#define ARRIVE_ORDER release
+#define LEAVE_ORDER acquire
+#else
+#define ARRIVE_ORDER relaxed
+#define LEAVE_ORDER relaxed
+#endif
+
+#define LITMUS_ORDER(order) memory_order_##order, LITMUS_SCOPE
+#define LITMUS_GET(at, order) atomic_load_explicit((volatile global atomic_uint*)(at), LITMUS_ORDER(order))
+#define LITMUS_PUT(at, value, order) \
+  atomic_store_explicit((volatile global atomic_uint*)(at), value, LITMUS_ORDER(order))
+#define LITMUS_AT(location) (lane + (location + 1) * kLitmusPage)
+// A side that runs out of patience tells the other, and both leave.
+#define LITMUS_WAIT(at, order)                           \
+  while (LITMUS_GET(at, order) < instance) {             \
+    if (--spins == 0 || LITMUS_GET(given_up, relaxed)) { \
+      LITMUS_PUT(given_up, 1, relaxed);                  \
+      return instance - 1;                               \
+    }                                                    \
+  }
+
+// The steps that scenarios/litmus.ini is expanded into.
+#define LITMUS_STORE(location, order) LITMUS_PUT(LITMUS_AT(location), instance, order)
+#define LITMUS_LOAD(location, order, bit) seen |= (LITMUS_GET(LITMUS_AT(location), order) >= instance) << bit
+#define LITMUS_WRITE(location) *(global uint*)LITMUS_AT(location) = instance
+#define LITMUS_READ(location, bit) seen |= (*(global uint*)LITMUS_AT(location) >= instance) << bit
+#define LITMUS_FENCE(order) atomic_work_item_fence(CLK_GLOBAL_MEM_FENCE, LITMUS_ORDER(order))
+#define LITMUS_PAUSE()                                                                                         \
+  for (volatile uint left = (instance * instance + plan.side * instance) * 0x9E3779B1u >> (24 + instance % 3); \
+       left > 0;)                                                                                              \
+  left = left - 1
+#define LITMUS_AWAIT(location, order) LITMUS_WAIT(LITMUS_AT(location), order)
+
+// Returns how many instances it completed. outcomes[i] gets a bit for each load of instance i that saw the store.
+RACE_FUNCTION uint run_instances(global uchar* memory, global uchar* outcomes, LitmusPlan plan) {
+  global uchar* own_arrival = memory + plan.side * 2 * kLineSize;
+  global uchar* other_arrival = memory + (1 - plan.side) * 2 * kLineSize;
+  global uchar* given_up = memory + 4 * kLineSize;
+  uint spins = plan.spins;
+  uint instance = 0;
+  // Each variant has two slots, since the sides swap roles.
+  for (uint slot = 0; slot < plan.repeats * 2 * LITMUS_VARIANTS; ++slot) {
+    const uint role = (slot ^ plan.side) % (2 * LITMUS_VARIANTS);
+    if ((plan.variants >> role / 2 & 1) == 0) continue;
+    ++instance;
+    // Old values in each side's cache are what lets a load overtake a store, or miss one.
+    global uchar* lane = memory + instance % 29 * 2 * kLineSize;
+    for (uint location = 0; location < kLitmusLocations; ++location) (void)LITMUS_GET(LITMUS_AT(location), relaxed);
+    LITMUS_PUT(own_arrival, instance, ARRIVE_ORDER);
+    LITMUS_WAIT(other_arrival, LEAVE_ORDER)
+    LITMUS_PAUSE();  // so that either side may come first
+    uint seen = 0;
+    switch (role) { LITMUS_CASES }
+    outcomes[instance] = seen;
+  }
+  return instance;
+}
+
+#ifndef ON_HOST
+RACE_KERNEL
+kernel void KERNEL_NAME(global uchar* memory, global uint* report, LitmusPlan plan) {
+  if (get_global_id(0) == 0) *report = run_instances(memory, (global uchar*)(report + 1), plan);
+}
+#endif

@@ -1,0 +1,36 @@
+// What each side of a race is told, and what it reports. This is both OpenCL C and C++.
+
+enum {
+  kLineSize = 64,
+  kLitmusPage = 4096,  // the meeting place has one, and then each location
+  kLitmusLocations = 3,
+};
+
+// The words that both sides update. Each side reports how much it changed each of them by.
+enum { kAdded, kSubtracted, kSwapped, kExchanged, kCounterCount };
+
+typedef struct {
+  unsigned side;  // 0 or 1
+  unsigned steps;
+  unsigned uses_counters;  // which lie at offset 0
+  // The sides own alternate blocks, and at each step write the first and last byte of each.
+  unsigned first_block;
+  unsigned block_size;
+  unsigned block_count;
+  unsigned may_read;  // if so a write adds 1, so that no lost write is made good by the next
+} ContentionPlan;
+
+typedef struct {
+  unsigned steps;
+  unsigned change[kCounterCount];
+  unsigned ticket_sum;  // a ticket is the value that kAdded had
+  unsigned next_ticket;
+  unsigned interruptions;  // how often the other side took a ticket between two of this side's
+} ContentionReport;
+
+typedef struct {
+  unsigned side;
+  unsigned variants;  // a bit for each that is to run
+  unsigned repeats;
+  unsigned spins;  // for all its waiting together
+} LitmusPlan;

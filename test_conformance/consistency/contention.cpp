@@ -1,0 +1,179 @@
+#include "test_conformance/consistency/contention.hpp"
+
+#include <cstring>
+#include <thread>
+
+#include "test_common/os/process.hpp"
+
+namespace usvm::race {
+namespace {
+
+// Taking turns on one CPU gives about one interruption a millisecond, and no launch lasts this many.
+constexpr unsigned kProvingInterruptions = 100;
+constexpr unsigned kFirstSteps = 512;
+constexpr unsigned kMostSteps = 1 << 15;
+constexpr unsigned kStepsBetweenPolls = 32;
+
+class Contention {
+ public:
+  Contention(RequirementId id, const Contest& contest, const SvmType& memory_type)
+      : id_(id),
+        contest_(contest),
+        track_(contest.sides, needed()),
+        plan_(first_plan()),
+        memory_(memory_type, plan_.first_block + (plan_.block_count + 1) * plan_.block_size + kLineSize),
+        racers_(track_, track_.contention_kernel(), memory_.begin(), sizeof(ContentionReport)) {
+    if (plan_.block_size != 0) {
+      plan_.first_block += -reinterpret_cast<std::uintptr_t>(memory_.at(plan_.first_block)) % plan_.block_size;
+    }
+    if (!contest.through_buffer) return;
+    cl_int error = kUnwrittenError;
+    buffer_() = clCreateBuffer(context(), CL_MEM_USE_HOST_PTR, memory_.size(), memory_.begin(), &error);
+    if (error != CL_SUCCESS) fail_setup("clCreateBuffer gave " + error_name(error));
+    racers_.go_through(buffer_());
+  }
+
+  ~Contention() { settle(); }
+
+  ContestResult run() {
+    checking(id_);
+    racers_.start(plan_);  // with no steps, since a first launch may compile
+    racers_.finish();
+    const Deadline deadline;
+    ContestResult result;
+    unsigned proofs = 0;
+    plan_.steps = kFirstSteps;
+    for (unsigned round = 0; round < 2 || (proofs < proofs_wanted() && !deadline.has_passed()); ++round) {
+      const std::optional<std::string> overlap = run_once(deadline);
+      if ((result.loss = loss())) return result;
+      if (overlap) result.overlap = overlap, ++proofs;
+      if (!overlap) plan_.steps = std::min(2 * plan_.steps, kMostSteps);
+    }
+    Deadline::learn(proofs != 0);
+    return result;
+  }
+
+ private:
+  static unsigned proofs_wanted() { return settings().thorough ? 100 : 1; }
+
+  Capabilities needed() const {
+    return can::DeviceWrite | (contest_.block_size != 0 ? can::Concurrent : can::ConcurrentAtomic | can::DeviceRead);
+  }
+  bool may_read() const {
+    return track_.all_have(can::DeviceRead) && (track_.kernel_count() == 2 || type().has(can::HostRead));
+  }
+  bool has_shared_atomics() const {
+    return contest_.sides != Sides::TwoKernels && may_read() && track_.all_have(can::ConcurrentAtomic) &&
+           track_.all_have(feature::all_devices_scope);
+  }
+
+  // The counters have a block to themselves, and the others lie across a page's end.
+  ContentionPlan first_plan() const {
+    const bool uses_counters =
+        has_shared_atomics() || contest_.sides == Sides::TwoKernels || contest_.ignores_capabilities;
+    const size_t size = contest_.block_size;
+    const size_t count = size == 0 ? 0 : std::clamp<size_t>(2 * kLineSize / size, 8, 2 * kLineSize);
+    return {.uses_counters = uses_counters,
+            .first_block = static_cast<unsigned>(std::max(size, 2 * kPage - kLineSize)),
+            .block_size = static_cast<unsigned>(size),
+            .block_count = static_cast<unsigned>(count),
+            .may_read = may_read()};
+  }
+
+  std::optional<std::string> run_once(const Deadline& deadline) {
+    if (plan_.uses_counters) memory_.write(0, Data(Bytes(kCounterCount * sizeof(cl_uint))));
+    reports_[1] = {};
+    checking(id_);
+    racers_.start(plan_);
+    const unsigned seen_running = track_.kernel_count() == 1 ? take_host_steps(deadline) : watch_both(deadline);
+    racers_.finish();
+    for (size_t side = 0; side < track_.kernel_count(); ++side) racers_.read_report(side, &reports_[side]);
+
+    const unsigned interruptions = std::min(reports_[0].interruptions, reports_[1].interruptions);
+    if (plan_.uses_counters) {
+      if (interruptions < kProvingInterruptions) return {};
+      return formatted("{} interleaved {} times in {} steps", describe(contest_.sides), interruptions,
+                       reports_[0].steps + reports_[1].steps);
+    }
+    // Without atomics no side may look at the other's progress, so the events are the only witness.
+    if (seen_running < 2 || (track_.is_on_cpu(0) && os::usable_cpu_count() < 2)) return {};
+    return formatted("{} were seen running together {} times, by CL_RUNNING", describe(contest_.sides), seen_running);
+  }
+
+  unsigned take_host_steps(const Deadline& deadline) {
+    ContentionPlan plan = plan_;
+    plan.side = 1;
+    plan.steps = kStepsBetweenPolls;
+    unsigned seen_running = 0;
+    begin_step("the host's side of the race");
+    cl_int status = CL_QUEUED;
+    do {
+      contend(memory_.begin(), plan, &reports_[1]);
+      status = racers_.status(0);
+      seen_running += status == CL_RUNNING;
+      tick();
+    } while (status > CL_COMPLETE && !deadline.has_passed());
+    return seen_running;
+  }
+
+  unsigned watch_both(const Deadline& deadline) const {
+    unsigned seen_running = 0;
+    while (!plan_.uses_counters && racers_.status(0) > CL_COMPLETE && !deadline.has_passed()) {
+      seen_running +=
+          racers_.status(0) == CL_RUNNING && racers_.status(1) == CL_RUNNING && racers_.status(0) == CL_RUNNING;
+      std::this_thread::sleep_for(std::chrono::microseconds(20));
+      tick();
+    }
+    return seen_running;
+  }
+
+  std::optional<std::string> counter_loss(const Bytes& found) const {
+    constexpr std::string_view kOperations[] = {"add", "subtract", "compare-exchange", "exchange"};
+    for (size_t counter = 0; counter < kCounterCount; ++counter) {
+      cl_uint actual = 0;
+      std::memcpy(&actual, &found[counter * sizeof actual], sizeof actual);
+      const cl_uint expected = reports_[0].change[counter] + reports_[1].change[counter];
+      if (actual != expected) {
+        return formatted("the counter for atomic {} ended at {}, not {}", kOperations[counter], actual, expected);
+      }
+    }
+    const std::uint64_t steps = std::uint64_t{reports_[0].steps} + reports_[1].steps;
+    if (reports_[0].ticket_sum + reports_[1].ticket_sum == static_cast<cl_uint>(steps * (steps - 1) / 2)) return {};
+    return "atomic add did not yield each value exactly once";
+  }
+
+  std::optional<std::string> loss() {
+    if (reports_[0].steps != plan_.steps) fail_setup("the kernel did not report its steps");
+    const Bytes found = memory_.read(0, memory_.size());
+    if (plan_.block_size == 0) return counter_loss(found);
+    Bytes expected = memory_.expected().bytes();
+    // Here the counters only show the overlap. They have a test of their own.
+    if (plan_.uses_counters) std::copy_n(found.begin(), kCounterCount * sizeof(cl_uint), expected.begin());
+    for (size_t block = 0; block < plan_.block_count; ++block) {
+      std::uint8_t* first = &expected[plan_.first_block + block * plan_.block_size];
+      first[0] = first[plan_.block_size - 1] = (plan_.may_read ? first[0] : 0) + reports_[block % 2].steps;
+    }
+    memory_.should_hold(0, Data(expected));
+    const std::optional<std::string> difference = describe_difference(memory_.expected(), found.data());
+    if (!difference) return {};
+    return formatted("in alternate blocks of {} bytes from byte {}, the first of them a kernel's: {}", plan_.block_size,
+                     plan_.first_block, *difference);
+  }
+
+  RequirementId id_;
+  Contest contest_;
+  Track track_;
+  ContentionPlan plan_;
+  Region memory_;
+  cl::Buffer buffer_;
+  Racers racers_;
+  ContentionReport reports_[2] = {};
+};
+
+}  // namespace
+
+ContestResult hold_contest(RequirementId id, const Contest& contest, const SvmType& memory_type) {
+  return Contention(id, contest, memory_type).run();
+}
+
+}  // namespace usvm::race

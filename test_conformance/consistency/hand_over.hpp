@@ -1,0 +1,35 @@
+// One write, one way of ordering, and one read.
+#pragma once
+
+#include "test_conformance/consistency/party.hpp"
+
+namespace usvm::scenario {
+
+bool can_order(Order order);
+
+struct HandOver {
+  Aliases& aliases;
+  Staging& staging;
+  Party& writer;
+  Party& reader;
+  Order order;
+  Session& from;  // the writer's
+  Session& to;    // the reader's
+
+  // Holds the write back for as long as it can, so that a reader which does not wait for it gets old bytes.
+  bool holds_back = false;
+  Party* neighbour = nullptr;  // writes half of the range, on another queue
+  std::optional<Name> mapped;  // is mapped during the write or the read
+  cl_map_flags map_flags = 0;
+  Direction mapped_during = Direction::Write;
+};
+
+struct Handed {
+  Range written;
+  const std::uint8_t* window;  // as the reader found it
+};
+
+// Leaves every queue empty, unless it throws a Refusal.
+Handed carry_out(const HandOver& plan);
+
+}  // namespace usvm::scenario

@@ -1,0 +1,193 @@
+// Runs the litmus tests of kernels/scenarios/litmus.ini.
+#include "test_conformance/consistency/race.hpp"
+
+namespace usvm::race {
+namespace {
+
+struct LitmusVariant {
+  std::string_view name;
+  std::string_view order;
+  std::string_view needs;
+  bool is_twin;  // it follows the variants that it weakens
+  // Sets of outcomes.
+  unsigned forbidden;
+  unsigned interleaved;  // those that neither side could give by running first
+  std::vector<RequirementId> requirements;
+};
+
+#include "generated/litmus_table.inc"
+
+constexpr size_t kVariantCount = std::size(kLitmusVariants);
+constexpr unsigned kRepeats = 128;
+constexpr size_t kMostInstances = 2 * kRepeats * kVariantCount;
+// Taking turns on one CPU gives an interleaved outcome only if a turn ends inside an instance.
+constexpr size_t kProvingOutcomes = 8;
+
+struct Score {
+  size_t run = 0;
+  size_t weak = 0;    // forbidden outcomes, which a twin is allowed
+  size_t proven = 0;  // instances in launches that overlapped
+};
+
+struct SideReport {
+  cl_uint completed;
+  std::uint8_t outcomes[kMostInstances + 1];
+};
+
+bool has_fences(const Track& track, size_t side) {
+  const Device& one = track.session_of(side).device();
+  const cl_bitfield scope =
+      track.sides() == Sides::TwoKernels ? CL_DEVICE_ATOMIC_SCOPE_DEVICE : CL_DEVICE_ATOMIC_SCOPE_ALL_DEVICES;
+  return one.has(feature::opencl_2x) ||
+         has_all(query_value<cl_bitfield>(clGetDeviceInfo, one.id, CL_DEVICE_ATOMIC_FENCE_CAPABILITIES), scope);
+}
+
+bool can_run(const Track& track, const LitmusVariant& variant) {
+  if (variant.order == "fences" && !(has_fences(track, 0) && has_fences(track, 1))) return false;
+  return variant.needs.empty() || track.all_have(Feature{variant.needs});
+}
+
+class LitmusRun {
+ public:
+  explicit LitmusRun(Sides sides)
+      : track_(sides, can::ConcurrentAtomic | can::DeviceRead | can::DeviceWrite),
+        memory_(type(), (kLitmusLocations + 1) * kLitmusPage),
+        racers_(track_, litmus_kernel(), memory_.begin(), sizeof(SideReport)) {
+    for (size_t index = 0; index < kVariantCount; ++index) {
+      if (!can_run(track_, kLitmusVariants[index])) continue;
+      plan_.variants |= 1U << index;
+      schedule_.insert(schedule_.end(), 2, index);
+    }
+  }
+
+  void run() {
+    for (size_t index : schedule_) {
+      if (const std::optional<RequirementId> id = governing(kLitmusVariants[index])) checking(*id);
+    }
+    racers_.start(plan_);  // with no repeats, since a first launch may compile
+    racers_.finish();
+    const Deadline deadline;
+    plan_.repeats = kRepeats;
+    // Milliseconds on a CPU, and a fraction of a second across a bus.
+    plan_.spins = track_.is_on_cpu(0) ? 1 << 22 : 1 << 18;
+    do run_once(deadline);
+    while (!is_enough() && !deadline.has_passed());
+    Deadline::learn(scores_[schedule_.back()].proven != 0);
+    for (size_t slot = 0; slot < schedule_.size(); slot += 2) report(schedule_[slot]);
+  }
+
+ private:
+  KernelId litmus_kernel() const {
+    if (track_.sides() == Sides::TwoKernels) return kernel::litmus_one_device;
+    if (!track_.all_have(feature::all_devices_scope)) skip_case("the second device lacks the all-devices scope");
+    return kernel::litmus_all_devices;
+  }
+
+  std::optional<RequirementId> governing(const LitmusVariant& variant) const {
+    for (RequirementId id : variant.requirements) {
+      if ((id == req::sync_kernels_one_device) != (track_.sides() == Sides::TwoKernels)) continue;
+      if (applies(id)) return id;
+    }
+    return {};
+  }
+
+  void take_host_side(const Deadline& deadline, SideReport& report) const {
+    begin_step("the host's side of the litmus tests");
+    while (!has_arrived(memory_.begin(), 0) && racers_.status(0) > CL_COMPLETE && !deadline.has_passed()) tick();
+    LitmusPlan plan = plan_;
+    plan.side = 1;
+    plan.spins = track_.is_on_cpu(0) ? plan.spins : 1 << 26;
+    report.completed = run_instances(memory_.begin(), report.outcomes, plan);
+  }
+
+  void run_once(const Deadline& deadline) {
+    memory_.write(0, Data(Bytes(memory_.size())));
+    SideReport reports[2];
+    racers_.start(plan_);
+    if (track_.kernel_count() == 1) take_host_side(deadline, reports[1]);
+    racers_.finish();
+    for (size_t side = 0; side < track_.kernel_count(); ++side) racers_.read_report(side, &reports[side]);
+
+    // An instance that either side gave up on is discarded.
+    const size_t completed = std::min(reports[0].completed, reports[1].completed);
+    if (completed > kRepeats * schedule_.size()) fail_setup("the kernels did not report their instances");
+    size_t interleaved = 0;
+    for (size_t instance = 0; instance < completed; ++instance) {
+      const size_t index = schedule_[instance % schedule_.size()];
+      const unsigned outcome = 1U << (reports[0].outcomes[instance + 1] | reports[1].outcomes[instance + 1]) % 16;
+      ++scores_[index].run;
+      scores_[index].weak += has_any(outcome, kLitmusVariants[index].forbidden);
+      interleaved += has_any(outcome, kLitmusVariants[index].interleaved);
+    }
+    if (interleaved < kProvingOutcomes) return;
+    for (size_t instance = 0; instance < completed; ++instance)
+      ++scores_[schedule_[instance % schedule_.size()]].proven;
+  }
+
+  // A thorough run also waits for a twin to show that reordering can be seen here.
+  bool is_enough() const {
+    const size_t proven = scores_[schedule_.back()].proven;
+    if (!settings().thorough) return proven >= kRepeats;
+    auto has_shown = [&](size_t index) {
+      const LitmusVariant& variant = kLitmusVariants[index];
+      return variant.is_twin && variant.name == "store buffering" && scores_[index].weak != 0;
+    };
+    return proven >= 100 * kRepeats && std::ranges::any_of(schedule_, has_shown);
+  }
+
+  void report(size_t index) const {
+    const LitmusVariant& variant = kLitmusVariants[index];
+    const std::optional<RequirementId> id = governing(variant);
+    if (variant.is_twin || !id) return;
+    size_t twin = index;
+    while (!kLitmusVariants[twin].is_twin) ++twin;
+    const Score& score = scores_[index];
+    const std::string title = formatted("{} ({}) between {}", variant.name, variant.order, describe(track_.sides()));
+    const std::string counts = formatted("{}: {} forbidden in {}, twin {} in {}", title, score.weak, score.run,
+                                         scores_[twin].weak, scores_[twin].run);
+    if (score.weak == 0 && score.proven == 0) {
+      inconclusive(*id, formatted("{} were not seen to overlap", describe(track_.sides())));
+    } else if (!requirement(*id).binding()) {
+      observe(*id,
+              formatted("{}: {} {} its weak outcome", type().label, title, score.weak != 0 ? "shows" : "never shows"));
+    } else if (expect(*id, score.weak == 0, "{}", counts)) {
+      note_evidence(*id, counts);
+    }
+  }
+
+  Track track_;
+  Region memory_;
+  Racers racers_;
+  LitmusPlan plan_ = {};
+  std::vector<size_t> schedule_;  // the variant of each instance in one repeat
+  Score scores_[kVariantCount];
+};
+
+USVM_TEST(concurrent_atomic_order, "Atomics order accesses between the host and a kernel",
+          each_type(req::cap_concurrent_atomic& Condition(feature::host_accessible)).in(Stage::Alone)) {
+  LitmusRun(Sides::HostAndDevice).run();
+}
+
+USVM_TEST(concurrent_atomic_order_two_devices, "Atomics order accesses between two devices",
+          on_two_devices(req::cap_concurrent_atomic)) {
+  LitmusRun(Sides::TwoDevices).run();
+}
+
+USVM_TEST(concurrent_atomic_order_core, "Atomics order accesses to fine-grain memory between the host and a kernel",
+          each_type(req::sync_atomics).in(Stage::Alone)) {
+  LitmusRun(Sides::HostAndDevice).run();
+}
+
+USVM_TEST(concurrent_atomic_order_core_two_devices, "Atomics order accesses to fine-grain memory between two devices",
+          on_two_devices(req::sync_atomics)) {
+  LitmusRun(Sides::TwoDevices).run();
+}
+
+USVM_TEST(concurrent_kernels_order, "Atomics at device scope order accesses between two kernels",
+          each_type(req::sync_kernels_one_device& Condition(feature::device_scope)).in(Stage::Alone)) {
+  if (!settings().thorough) skip_case("it takes a program of its own, so it needs --thorough");
+  LitmusRun(Sides::TwoKernels).run();
+}
+
+}  // namespace
+}  // namespace usvm::race

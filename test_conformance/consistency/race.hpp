@@ -1,0 +1,85 @@
+// Two sides that use one allocation at the same time.
+#pragma once
+
+#include "test_conformance/consistency/host_side.hpp"
+#include "test_conformance/sizes.hpp"
+
+namespace usvm::race {
+
+enum class Sides : std::uint8_t { HostAndDevice, TwoDevices, TwoKernels };
+
+// "host and device", and so on.
+std::string_view describe(Sides sides);
+
+inline Scope on_two_devices(RequirementId id) {
+  return each_type(id & Condition(feature::shared_by_two) & can::ContextAccess).in(Stage::Alone);
+}
+
+// Where the sides run. While it is alive, the session is that of side 0, which is always a kernel.
+class Track {
+ public:
+  // Skips the case if side 1 is a device whose view of the type lacks one of these capabilities.
+  Track(Sides sides, Capabilities needed);
+
+  Sides sides() const { return sides_; }
+  size_t kernel_count() const { return sides_ == Sides::HostAndDevice ? 1 : 2; }
+  Session& session_of(size_t side) const { return *sessions_[side]; }
+  bool all_have(Feature feature) const;
+  bool all_have(Capabilities capabilities) const;
+  bool is_on_cpu(size_t side) const;
+  // On memory that is not shared so widely, the all-devices scope stands for the device's.
+  KernelId contention_kernel() const {
+    return all_have(feature::all_devices_scope) ? kernel::contend_all_devices : kernel::contend_legacy;
+  }
+
+ private:
+  Sides sides_;
+  Session* sessions_[2];
+  UseSession use_;
+};
+
+// The kernels of a race. Each takes the memory, a buffer for its report, and its plan.
+class Racers {
+ public:
+  Racers(const Track& track, KernelId id, std::uint8_t* memory, size_t report_size);
+
+  // Gives side 0 the memory by another name.
+  void go_through(cl_mem buffer) const { SETUP(racers_[0].kernel.set(0, buffer)); }
+
+  template <class Plan>
+  void start(Plan plan) {
+    for (plan.side = 0; plan.side < racers_.size(); ++plan.side) SETUP(racers_[plan.side].kernel.set(2, plan));
+    launch();
+  }
+
+  cl_int status(size_t side) const;
+  void finish() const;
+  void read_report(size_t side, void* report) const;
+
+ private:
+  struct Racer {
+    Kernel kernel;
+    cl_command_queue queue;
+    cl::Buffer report;
+    cl::Event event;
+  };
+
+  void launch();
+
+  std::vector<Racer> racers_;
+  size_t report_size_;
+};
+
+// How long to keep trying for an overlap.
+class Deadline {
+ public:
+  Deadline();
+  bool has_passed() const;
+  // Cases give up sooner after some have seen no overlap, since the machine is then busy.
+  static void learn(bool overlapped);
+
+ private:
+  double end_;
+};
+
+}  // namespace usvm::race
