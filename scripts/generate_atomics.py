@@ -1,4 +1,4 @@
-"""Expands the table of atomic operations into kernels and host models. Usage: generate_atomics.py OUTPUT_FOLDER TABLE"""
+"""Expands the atomic operations into kernels and host models. Usage: generate_atomics.py OUTPUT_FOLDER TABLE"""
 
 import sys
 from dataclasses import dataclass

@@ -15,7 +15,9 @@ struct Expansion {
   std::string why_none;
 };
 
-Expansion expand(const Test& test, const DeviceDescription& device) {
+Expansion expand(const Test& test, const Selection& selection, const DeviceDescription& device) {
+  if (test.scope.stage == Stage::Undefined && !selection.undefined_too) return {{}, "needs --probe-undefined"};
+  if (test.scope.stage == Stage::Huge && !selection.huge_too) return {{}, "needs --thorough"};
   if (auto unmet = unmet_need(test.scope.device.needs, device.features)) return {{}, *unmet};
   std::vector<Case> cases{{&test, {}, std::string(test.name)}};
   for (const Condition& condition : test.scope.types) {
@@ -96,8 +98,7 @@ Plan make_plan(const Selection& selection, const DeviceDescription& device) {
   Plan plan;
   std::vector<Case> cases;
   for (const Test* test : selection.tests()) {
-    const bool is_held_back = test->scope.stage == Stage::Undefined && !selection.undefined_too;
-    Expansion expansion = is_held_back ? Expansion{{}, "needs --probe-undefined"} : expand(*test, device);
+    Expansion expansion = expand(*test, selection, device);
     if (expansion.cases.empty()) plan.idle_tests.emplace(test->name, expansion.why_none);
     std::ranges::move(expansion.cases, std::back_inserter(cases));
   }

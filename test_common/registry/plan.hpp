@@ -31,6 +31,7 @@ struct Selection {
   std::vector<std::string> names;  // none means all
   std::vector<std::string> excluded;
   bool undefined_too = false;
+  bool huge_too = false;
   unsigned shard = 1;
   unsigned shard_count = 1;
 

@@ -33,6 +33,7 @@ Condition operator!(Feature feature);
 enum class Stage : std::uint8_t {
   Shared,     // beside other cases
   Alone,      // while no other worker is busy
+  Huge,       // likewise, and only under --thorough
   Hazardous,  // after the others, and a worker in which it fails runs nothing more
   Undefined,  // only under --probe-undefined, in a worker of its own
   Exit,       // as the last case of a worker, which then exits in the ordinary way

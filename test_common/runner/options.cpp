@@ -193,6 +193,7 @@ std::optional<Options> parse_options(int count, char** arguments) {
   read_environment(options);
   read_words(words, options);
   options.settings.wimpy &= !options.settings.thorough;
+  options.selection.huge_too = options.settings.thorough;
   options.selection.undefined_too = options.settings.probe_undefined;
   if (options.settings.soak_seconds > 0 && options.selection.names.empty())
     options.selection.names = {"random_programs*"};

@@ -77,7 +77,7 @@ void Supervisor::run(std::span<const Case> cases, Listener listener) {
   work_until_done();
 
   may_steal_ = false;
-  deal(cases, Stage::Alone, 1);
+  for (Stage stage : {Stage::Alone, Stage::Huge}) deal(cases, stage, 1);
   work_until_done();
 
   for (Stage stage : {Stage::Hazardous, Stage::Undefined, Stage::Exit}) deal(cases, stage, 1);

@@ -7,22 +7,26 @@
 
 namespace usvm {
 
-Region::Region(Allocation memory, std::optional<Route> avoided)
+Region::Region(Allocation memory, RouteSet avoided, size_t blank_offset, size_t blank_size)
     : Allocation(std::move(memory)), avoided_(avoided), expected_(noise(size())) {
-  write(0, expected_);
+  if (routes(Direction::Write).empty()) return;  // it can still be passed to calls, though never compared
+  const size_t blank_end = blank_offset + blank_size;
+  if (blank_offset > 0) write(0, expected(0, blank_offset));
+  if (blank_end < size()) write(blank_end, expected(blank_end, size() - blank_end));
 }
 
 Route Region::setup_route(Direction direction) const {
   const std::vector<Route> legal = routes(direction);
   if (legal.empty()) fail_setup(formatted("there is no way to {} {}", name_of(direction), type().label));
-  return legal.front() == avoided_ && legal.size() > 1 ? legal[1] : legal.front();
+  const auto allowed = std::ranges::find_if(legal, [&](Route route) { return !avoided_.contains(route); });
+  return allowed == legal.end() ? legal.front() : *allowed;
 }
 
-void Region::write(size_t offset, const Data& data) {
+void Region::write(size_t offset, const Data& data, Route route) {
   const SetupScope setup;
   const UseSession use(home());
   STEP(clFinish(queue()));
-  write_by(setup_route(Direction::Write), *this, offset, data);
+  write_by(route, *this, offset, data);
   should_hold(offset, data);
 }
 
@@ -52,6 +56,7 @@ bool Region::holds_expected() const {
 
 bool Region::report(RequirementId id, const std::optional<std::string>& difference) {
   if (!difference) return expect(id, true, "");
+  settle();
   // Should a route be what is broken, it fails here, and its own test names the fault.
   write(0, expected_);
   if (!holds_expected()) {

@@ -1,6 +1,7 @@
 // An allocation together with what it should hold. All of it is compared each time, so every byte is a guard byte.
 #pragma once
 
+#include <concepts>
 #include <optional>
 
 #include "test_common/catalogue/catalogue.hpp"
@@ -9,12 +10,24 @@
 
 namespace usvm {
 
+class RouteSet {
+ public:
+  RouteSet() = default;
+  template <std::same_as<Route>... Routes>
+  RouteSet(Routes... routes) : bits_(((1U << static_cast<unsigned>(routes)) | ...)) {}
+  bool contains(Route route) const { return (bits_ >> static_cast<unsigned>(route) & 1) != 0; }
+
+ private:
+  unsigned bits_ = 0;
+};
+
 class Region : public Allocation {
  public:
-  // It starts as noise. Set-up and reading back keep off the `avoided` route, where there is any other.
-  Region(const SvmType& type, size_t size, std::optional<Route> avoided = {})
-      : Region(Allocation(type, size), avoided) {}
-  explicit Region(Allocation memory, std::optional<Route> avoided = {});
+  // It starts as noise. Set-up and reading back keep off the `avoided` routes, where there is any other.
+  Region(const SvmType& type, size_t size, RouteSet avoided = {}) : Region(Allocation(type, size), avoided) {}
+  explicit Region(Allocation memory, RouteSet avoided = {}) : Region(std::move(memory), avoided, 0, 0) {}
+  // Leaves out a range that the test is about to overwrite, which saves a pass over large memory.
+  Region(Allocation memory, RouteSet avoided, size_t blank_offset, size_t blank_size);
 
   const Data& expected() const { return expected_; }
   Data expected(size_t offset, size_t size) const { return expected_.slice(offset, size); }
@@ -22,7 +35,8 @@ class Region : public Allocation {
   void should_hold(size_t offset, const Data& data) { expected_.overwrite(offset, data); }
 
   // Set-up, on the queue of the session that allocated the memory. Each waits for that queue first.
-  void write(size_t offset, const Data& data);
+  void write(size_t offset, const Data& data) { write(offset, data, setup_route(Direction::Write)); }
+  void write(size_t offset, const Data& data, Route route);
   void scramble() { write(0, noise(size())); }
   Bytes read(size_t offset, size_t size) const;
   bool holds_expected() const;
@@ -32,7 +46,7 @@ class Region : public Allocation {
   std::optional<std::string> difference_by(Route route, size_t offset, size_t size) const;
   bool report(RequirementId id, const std::optional<std::string>& difference);
 
-  std::optional<Route> avoided_;
+  RouteSet avoided_;
   Data expected_;
 
   friend bool expect_contents(RequirementId id, Region& region);
