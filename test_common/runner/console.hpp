@@ -16,6 +16,7 @@ class Console {
   void begin(const RunHeader& header, std::span<const Test* const> tests);
   void show(const CaseResult& result);
   void show(const RetryRecord& retry);
+  void print(const std::string& text, bool with_progress = true);
   // Gives every test that has no outcome yet this one.
   void conclude_rest(std::span<const Test* const> tests, Outcome outcome);
   // Prints the closing line, and says whether the run passed. Without SVM there is nothing to have passed.
@@ -31,7 +32,6 @@ class Console {
 
   std::string details(const CaseResult& result) const;
   std::string conclusion(const std::string& test, Outcome outcome);
-  void print(const std::string& text, bool with_progress = true);
 
   DeviceDescription device_;
   std::map<std::string, OpenTest> open_tests_;

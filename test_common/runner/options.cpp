@@ -162,7 +162,9 @@ void add_running_options(CLI::App& app, Options& options) {
       ->type_name("X")
       ->check(CLI::Range(0.001, 1e6).description(""))
       ->group(group);
-  app.add_flag("--in-process", options.in_process, "Use no workers and no watchdog, for debuggers")->group(group);
+  app.add_flag("--in-process", options.in_process, "Use no workers and no watchdog, for debuggers")
+      ->group(group)
+      ->excludes("--soak", "--repro-dir");
   app.add_flag("--trace", options.settings.trace, "Show each call and its result")->group(group);
 }
 

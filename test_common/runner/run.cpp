@@ -139,6 +139,7 @@ class SuiteRun {
     if (!options_.khronos_results.empty()) khronos_file_.emplace(options_.khronos_results);
     if (!options_.skip_list.empty()) skip_list_ = read_skip_list(options_.skip_list);
     if (!options_.results.empty()) results_file_.emplace(options_.results);
+    if (!options_.settings.repro_dir.empty()) os::make_folders(options_.settings.repro_dir);
     prepare(options_);
 
     Supervisor supervisor(options_);
@@ -159,6 +160,7 @@ class SuiteRun {
                                console_.show(retry);
                              }});
     }
+    if (options_.settings.soak_seconds > 0 && !cases.empty()) console_.print(supervisor.soak().summary());
     store(RunEnd{os::interrupted(), seconds()});
     if (os::interrupted()) throw std::runtime_error("interrupted");
     return !options_.require_extension || (offers(device, feature::ext) && has_svm_);

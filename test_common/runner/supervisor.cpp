@@ -27,6 +27,13 @@ void Supervisor::retire(Slot& slot) {
   slot.is_used = false;
 }
 
+Worker& Supervisor::live_worker(Slot& slot, bool fresh) {
+  if (slot.worker && (fresh || slot.worker->has_ended())) retire(slot);
+  if (!slot.worker) slot.worker = std::make_unique<Worker>(options_);
+  slot.is_used = true;
+  return *slot.worker;
+}
+
 DeviceDescription Supervisor::start() {
   // The others start now too if they are sure to have work.
   const size_t count = options_.selection.names.empty() && !options_.list_cases ? slots_.size() : 1;
@@ -72,8 +79,8 @@ void Supervisor::deal_retries(Slot& slot) {
 
 void Supervisor::run(std::span<const Case> cases, Listener listener) {
   listener_ = std::move(listener);
-  deal(cases, Stage::Shared, settings().few_cases ? 1 : slots_.size());
-  may_steal_ = !settings().few_cases;
+  may_steal_ = !settings().few_cases && settings().soak_seconds == 0;
+  deal(cases, Stage::Shared, may_steal_ ? slots_.size() : 1);
   work_until_done();
 
   may_steal_ = false;
@@ -118,8 +125,7 @@ void Supervisor::begin_job(Slot& slot) {
       unstarted.reason = "the driver no longer starts";
       finish_job(slot, unstarted);
     } else {
-      if (!slot.worker) slot.worker = std::make_unique<Worker>(options_);
-      slot.is_used = true;
+      soak_.prepare(live_worker(slot, false), slot.waiting.size() + 1);
       slot.worker->assign(planned);
     }
   }
@@ -127,6 +133,10 @@ void Supervisor::begin_job(Slot& slot) {
 
 void Supervisor::finish_job(Slot& slot, CaseResult result) {
   const Job job = *std::exchange(slot.running, std::nullopt);
+  if (slot.worker && !job.is_retry) {
+    result = soak_.follow_up(*job.planned, std::move(result), *slot.worker,
+                             [&](bool fresh) -> Worker& { return live_worker(slot, fresh); });
+  }
   const bool failed = result.outcome == Outcome::Fail;
   if (job.is_retry) {
     const Retry passed_now = job.follows.empty() ? Retry::Intermittent : Retry::FollowsCase;

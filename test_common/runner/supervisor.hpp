@@ -7,6 +7,7 @@
 #include <span>
 
 #include "test_common/results/records.hpp"
+#include "test_common/runner/soak.hpp"
 #include "test_common/runner/worker.hpp"
 
 namespace usvm {
@@ -25,6 +26,7 @@ class Supervisor {
   DeviceDescription start();
   // Stops early on an interrupt.
   void run(std::span<const Case> cases, Listener listener);
+  const Soak& soak() const { return soak_; }
 
  private:
   struct Job {
@@ -48,12 +50,14 @@ class Supervisor {
   void begin_job(Slot& slot);
   void finish_job(Slot& slot, CaseResult result);
   void retire(Slot& slot);
+  Worker& live_worker(Slot& slot, bool fresh);
 
   const Options& options_;
   std::vector<Slot> slots_;
   std::vector<std::unique_ptr<Worker>> retired_;
   Listener listener_;
   HangSites hang_sites_;
+  Soak soak_{options_, hang_sites_};
   std::vector<Job> retries_;
   std::optional<CaseResult> failed_start_;  // the first, until a case is charged with it
   int failed_starts_in_a_row_ = 0;

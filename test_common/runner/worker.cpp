@@ -12,8 +12,11 @@ namespace usvm {
 Worker::Worker(const Options& options)
     : shared_page_(sizeof(Progress), os::Pages::Sharing::WithChildren),
       progress_(*new (shared_page_.begin()) Progress),
+      notebook_pages_(sizeof(programs::Notebook), os::Pages::Sharing::WithChildren),
+      notebook_(*new (notebook_pages_.begin()) programs::Notebook),
       process_([&](os::ParentLine supervisor) {
         share_progress(progress_);
+        programs::share_notebook(notebook_);
         serve(options, std::move(supervisor));
       }) {}
 

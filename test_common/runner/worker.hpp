@@ -6,6 +6,7 @@
 #include <string>
 
 #include "test_common/os/memory.hpp"
+#include "test_common/programs/notebook.hpp"
 #include "test_common/runner/execution.hpp"
 #include "test_common/runner/watchdog.hpp"
 
@@ -24,6 +25,7 @@ class Worker {
   std::optional<CaseResult> update(HangSites& hang_sites);
 
   os::Child& process() { return process_; }
+  programs::Notebook& notebook() { return notebook_; }
   const std::optional<DeviceDescription>& device() const { return device_; }
   const std::string& refusal() const { return refusal_; }
   bool has_ended() const { return has_ended_; }
@@ -37,6 +39,8 @@ class Worker {
 
   os::Pages shared_page_;
   Progress& progress_;
+  os::Pages notebook_pages_;
+  programs::Notebook& notebook_;
   os::Child process_;
   Watchdog watchdog_;
   std::optional<DeviceDescription> device_;

@@ -23,11 +23,6 @@ Properties properties_on(cl_device_id device, const SvmType& type, const Allocat
   return list;
 }
 
-cl_svm_mem_flags core_access(cl_svm_alloc_access_flags_khr access) {
-  if (has_any(access, CL_SVM_ALLOC_ACCESS_DEVICE_NOREAD_KHR)) return CL_MEM_WRITE_ONLY;
-  return has_any(access, CL_SVM_ALLOC_ACCESS_DEVICE_NOWRITE_KHR) ? CL_MEM_READ_ONLY : CL_MEM_READ_WRITE;
-}
-
 // No size is sure to succeed, but a device that refuses a sliver of its memory cannot be tested at all.
 bool may_be_refused(size_t size) {
   return size > std::min(device().global_memory / 64, size_t{64} << 20) && size > (1 << 20);
@@ -50,6 +45,11 @@ void* allocate_for_setup(const SvmType& type, size_t size, const AllocationOptio
 
 Properties properties_for(const SvmType& type, const AllocationOptions& options) {
   return properties_on(device().id, type, options);
+}
+
+cl_svm_mem_flags core_access(cl_svm_alloc_access_flags_khr access) {
+  if (has_any(access, CL_SVM_ALLOC_ACCESS_DEVICE_NOREAD_KHR)) return CL_MEM_WRITE_ONLY;
+  return has_any(access, CL_SVM_ALLOC_ACCESS_DEVICE_NOWRITE_KHR) ? CL_MEM_READ_ONLY : CL_MEM_READ_WRITE;
 }
 
 Properties terminated(Properties properties) {

@@ -21,6 +21,8 @@ inline cl_properties as_property(cl_device_id device) { return reinterpret_cast<
 // The least that allocating this type with these options takes.
 Properties properties_for(const SvmType& type, const AllocationOptions& options = {});
 Properties terminated(Properties properties);
+// The nearest flag that clSVMAlloc has.
+cl_svm_mem_flags core_access(cl_svm_alloc_access_flags_khr access);
 
 // Calls the type's own allocation function, and checks nothing. Any thread may use these two.
 void* allocate(const Session& where, const SvmType& type, size_t size, const AllocationOptions& options, cl_int& error);
