@@ -7,14 +7,13 @@ from pathlib import Path
 from usvm_build.catalogue import Catalogue, Requirement, capability_names, mistakes_in, read_ini
 from usvm_build.cxx import identifier, literal
 
-# The C++ counts on these being the last orders.
-HOST_WAITS = "finish wait marker-wait blocking-read blocking-copy poll".split()
+QUEUE_ORDERS = "queue event marker listed-marker listed-barrier barrier unordered-event unordered-marker"
+HOST_WAITS = "finish wait marker-wait blocking-read blocking-copy poll"
 WORDS = {
-    "Actor": "host map kernel copy fill transfer".split(),
-    "Name": "pointer inner-pointer buffer second-buffer sub-buffer interior-buffer image image-2d image-on-pointer".split(),
-    "Order": "queue event marker listed-marker listed-barrier barrier unordered-event unordered-marker".split()
-    + ["user-event", "callback", *HOST_WAITS],
-    "Size": ["small", "large"],
+    "Actor": "host map kernel copy fill transfer",
+    "Name": "pointer inner-pointer buffer second-buffer sub-buffer interior-buffer image image-2d image-on-pointer",
+    "Order": f"{QUEUE_ORDERS} user-event callback {HOST_WAITS}",  # the C++ counts on the waits coming last
+    "Size": "small large",
 }
 
 
@@ -43,7 +42,8 @@ def enumerator(word: str) -> str:
 
 def vocabulary() -> str:
     text = "#pragma once\n\n#include <cstdint>\n#include <string_view>\n\nnamespace usvm::scenario {\n"
-    for kind, words in WORDS.items():
+    for kind, listed in WORDS.items():
+        words = listed.split()
         text += (
             f"enum class {kind} : std::uint8_t {{ {', '.join(map(enumerator, words))} }};\n"
             f"inline std::string_view name_of({kind} word) {{\n"
@@ -54,8 +54,8 @@ def vocabulary() -> str:
 
 
 def constant(kind: str, word: str) -> str:
-    if word not in WORDS[kind]:
-        raise ValueError(f"'{word}' is not one of {', '.join(WORDS[kind])}")
+    if word not in WORDS[kind].split():
+        raise ValueError(f"'{word}' is not one of: {WORDS[kind]}")
     return f"{kind}::{enumerator(word)}"
 
 
@@ -81,7 +81,8 @@ def held_map(each: HandOver) -> str:
     if match is None:
         raise ValueError("a held map should read like 'buffer image mapped for reading'")
     flags = "CL_MAP_READ" if match[2] == "reading" else "CL_MAP_WRITE"
-    return f"HeldMap{{{constants('Name', match[1])}, {flags}, Direction::{'Write' if each.while_writing else 'Read'}}}"
+    spans = ", ".join(str(bool(key)).lower() for key in (each.while_writing, each.while_reading))
+    return f"HeldMap{{{constants('Name', match[1])}, {{{flags}, {spans}}}}}"
 
 
 def check(each: HandOver, row: Requirement, rows: Catalogue) -> None:
@@ -91,16 +92,17 @@ def check(each: HandOver, row: Requirement, rows: Catalogue) -> None:
         "an open or undefined row needs words for `yes` and `no`": row.binding or (each.yes and each.no),
         "a binding row cannot be risky": not (row.binding and each.risky),
         "a fill cannot read": "fill" not in readers,
-        "only one map can be held": not (each.while_writing and each.while_reading),
+        "only one map can be held": len({each.while_writing, each.while_reading} - {""}) <= 1,
         "a held map or a second writer takes the order finish": orders == {"finish"}
         or not (each.while_writing or each.while_reading or each.beside),
         "the host's writes take the order queue, user-event or finish": "host" not in writers
         or orders <= {"queue", "user-event", "finish"},
-        "the host reads in a callback or after waiting": "host" not in readers or orders <= {"callback", *HOST_WAITS},
+        "the host reads in a callback or after waiting": "host" not in readers
+        or orders <= {"callback", *HOST_WAITS.split()},
         "only the host writes before a user event": "user-event" not in orders or each.write == "host via pointer",
         "only the host reads in a callback": "callback" not in orders or each.read == "host via pointer",
         "devices must be one or two": each.devices in ("one", "two"),
-        "two devices share no queue": each.devices == "one" or orders <= {"event", "marker", *HOST_WAITS},
+        "two devices share no queue": each.devices == "one" or orders <= {"event", "marker", *HOST_WAITS.split()},
         "risky takes one word of a requirement's needs": re.fullmatch(r"(!?\w+)?", each.risky),
         "rounds must be a positive number": re.fullmatch(r"[1-9]\d{0,5}", each.rounds),
     }

@@ -151,7 +151,8 @@ def table(tests: list[Litmus]) -> str:
         # A side that awaits makes the two take turns, so no outcome proves anything.
         awaits = "await" in f"{test.first} {test.second}"
         unproving = 0xFFFF if awaits else 1 << test.serial_outcome(0) | 1 << test.serial_outcome(1)
-        texts = ", ".join(map(literal, (test.name, variant.order, ORDERS[variant.order].feature)))
+        order = test.twin if variant.is_twin else variant.order
+        texts = ", ".join(map(literal, (test.name, order, ORDERS[variant.order].feature)))
         is_twin = str(variant.is_twin).lower()
         return f"    {{{texts}, {is_twin}, {forbidden:#x}, {0xFFFF & ~unproving:#x}, {{{requirements}}}}},\n"
 

@@ -4,7 +4,7 @@
 #include <map>
 
 #include "generated/scenario_words.hpp"
-#include "test_conformance/sizes.hpp"
+#include "test_conformance/support/sizes.hpp"
 
 // A call that the scenario cannot do without. What its failure means depends on the requirement's standing.
 #define ATTEMPT(function, ...) \

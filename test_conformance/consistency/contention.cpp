@@ -10,9 +10,10 @@ namespace {
 
 // Taking turns on one CPU gives about one interruption a millisecond, and no launch lasts this many.
 constexpr unsigned kProvingInterruptions = 100;
-constexpr unsigned kFirstSteps = 512;
-constexpr unsigned kMostSteps = 1 << 15;
-constexpr unsigned kStepsBetweenPolls = 32;
+// Odd, because a byte that gains a multiple of 256 looks untouched.
+constexpr unsigned kFirstSteps = 509;
+constexpr unsigned kMostSteps = 64 * kFirstSteps;
+constexpr unsigned kStepsBetweenPolls = 31;
 
 class Contention {
  public:
@@ -46,8 +47,12 @@ class Contention {
     for (unsigned round = 0; round < 2 || (proofs < proofs_wanted() && !deadline.has_passed()); ++round) {
       const std::optional<std::string> overlap = run_once(deadline);
       if ((result.loss = loss())) return result;
-      if (overlap) result.overlap = overlap, ++proofs;
-      if (!overlap) plan_.steps = std::min(2 * plan_.steps, kMostSteps);
+      if (overlap) {
+        result.overlap = overlap;
+        ++proofs;
+      } else {
+        plan_.steps = std::min(2 * plan_.steps, kMostSteps);
+      }
     }
     Deadline::learn(proofs != 0);
     return result;

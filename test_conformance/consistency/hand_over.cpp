@@ -47,11 +47,10 @@ class Performance {
 
   Handed perform() {
     if (plan_.order == Order::UserEvent) return write_while_reader_waits();
-    map_if_during(Direction::Write);
+    if (plan_.map_use.during_write) map();
     write();
     order();
-    unmap();
-    map_if_during(Direction::Read);
+    plan_.map_use.during_read ? map() : unmap();
     plan_.order == Order::Callback ? read_in_callback() : start_reader();
     const Handed handed{range_, plan_.reader.finish_reading()};
     unmap();
@@ -164,9 +163,9 @@ class Performance {
     insist("clFlush", flushed);
   }
 
-  void map_if_during(Direction direction) {
-    if (!plan_.mapped || plan_.mapped_during != direction) return;
-    mapping_.emplace(plan_.aliases, *plan_.mapped, plan_.aliases.window(), plan_.map_flags,
+  void map() {
+    if (mapping_) return;
+    mapping_.emplace(plan_.aliases, *plan_.mapped, plan_.aliases.window(), plan_.map_use.flags,
                      Slot{.queue = writing_, .may_block = CL_TRUE});
   }
 

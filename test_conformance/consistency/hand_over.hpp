@@ -7,6 +7,12 @@ namespace usvm::scenario {
 
 bool can_order(Order order);
 
+struct MapUse {
+  cl_map_flags flags = 0;
+  bool during_write = false;
+  bool during_read = false;
+};
+
 struct HandOver {
   Aliases& aliases;
   Staging& staging;
@@ -19,9 +25,8 @@ struct HandOver {
   // Holds the write back for as long as it can, so that a reader which does not wait for it gets old bytes.
   bool holds_back = false;
   Party* neighbour = nullptr;  // writes half of the range, on another queue
-  std::optional<Name> mapped;  // is mapped during the write or the read
-  cl_map_flags map_flags = 0;
-  Direction mapped_during = Direction::Write;
+  std::optional<Name> mapped;
+  MapUse map_use;
 };
 
 struct Handed {

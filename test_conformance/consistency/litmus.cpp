@@ -6,7 +6,7 @@ namespace {
 
 struct LitmusVariant {
   std::string_view name;
-  std::string_view order;
+  std::string_view order;  // or how a twin is weakened
   std::string_view needs;
   bool is_twin;  // it follows the variants that it weakens
   // Sets of outcomes.
@@ -130,7 +130,7 @@ class LitmusRun {
     if (!settings().thorough) return proven >= kRepeats;
     auto has_shown = [&](size_t index) {
       const LitmusVariant& variant = kLitmusVariants[index];
-      return variant.is_twin && variant.name == "store buffering" && scores_[index].weak != 0;
+      return variant.is_twin && variant.order == "relaxed" && scores_[index].weak != 0;
     };
     return proven >= 100 * kRepeats && std::ranges::any_of(schedule_, has_shown);
   }

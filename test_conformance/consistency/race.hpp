@@ -2,7 +2,7 @@
 #pragma once
 
 #include "test_conformance/consistency/host_side.hpp"
-#include "test_conformance/sizes.hpp"
+#include "test_conformance/support/sizes.hpp"
 
 namespace usvm::race {
 

@@ -12,8 +12,7 @@ struct Cast {
 
 struct HeldMap {
   std::vector<Name> names;
-  cl_map_flags flags = 0;
-  Direction during = Direction::Write;
+  MapUse use;
 };
 
 struct Scenario {
@@ -57,13 +56,13 @@ class Player {
       : scenario_(scenario), is_binding_(requirement(scenario.id).binding()), sessions_{&first, &second} {}
 
   void play_all() {
-    const auto held = axis("mapped", scenario_.held ? scenario_.held->names : std::vector{Name::Pointer});
     for (auto [size, from, to] : subcases(axis("allocation", scenario_.sizes), cast_axis("from", scenario_.writers),
                                           cast_axis("to", scenario_.readers))) {
       if (!scenario_.held) {
         play_names(size, *from.value, *to.value, {});
       } else {
-        for (Name mapped : subcases(held)) play_names(size, *from.value, *to.value, mapped);
+        for (Name mapped : subcases(axis("mapped", scenario_.held->names)))
+          play_names(size, *from.value, *to.value, mapped);
       }
       if (is_violated_) return;
     }
@@ -109,7 +108,7 @@ class Player {
       HandOver plan{aliases, staging_, writer, reader, Order::Queue, from, to};
       plan.neighbour = neighbour ? &*neighbour : nullptr;
       plan.mapped = mapped;
-      if (mapped) plan.map_flags = scenario_.held->flags, plan.mapped_during = scenario_.held->during;
+      if (mapped) plan.map_use = scenario_.held->use;
       for (Order order : subcases(axis("order", orders_for(size)))) {
         plan.order = order;
         for (size_t round : subcases(counting("round", scenario_.rounds * (settings().thorough ? 8 : 1)))) {

@@ -1,4 +1,4 @@
-#include "test_conformance/sizes.hpp"
+#include "test_conformance/support/sizes.hpp"
 
 namespace usvm {
 namespace {
