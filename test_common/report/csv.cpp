@@ -22,7 +22,7 @@ std::string csv_report(const Report& report) {
     const AssessedRun& run = report.runs[index];
     const std::string device = csv_field(run.label);
     const std::string ending =
-        csv_field(run.device().driver_version) + (run.results.gaps.empty() ? ",complete" : ",incomplete");
+        csv_field(run.device().driver_version) + (run.gaps().empty() ? ",complete" : ",incomplete");
     for (const ComparedRow& compared : report.rows) {
       if (compared.rows[index] == nullptr) continue;
       for (const Cell& cell : compared.rows[index]->cells) {

@@ -24,7 +24,7 @@ std::vector<std::string> first_facts(const AssessedRun& run) {
       "Result: " + run.headline() + ". " + run.explanation(),
       formatted("Extension provided by: {}", describe_provider(run.device().provider)),
       formatted("Driver: {}, version {}", run.device().platform, run.device().driver_version)};
-  for (const std::string& gap : run.results.gaps) facts.push_back("Incomplete: " + gap);
+  for (const std::string& gap : run.gaps()) facts.push_back("Incomplete: " + gap);
   if (!run.results.run.cases.empty()) facts.push_back("Binding requirements: " + run.tally());
   return facts;
 }

@@ -141,7 +141,7 @@ class PageData {
             {"headline", run.headline()},
             {"explanation", run.explanation()},
             {"tone", kTones[static_cast<size_t>(conclusion.conformance)]},
-            {"gaps", run.results.gaps},
+            {"gaps", run.gaps()},
             {"started", header.started},
             {"suiteVersion", header.suite_version},
             {"draftCommit", header.draft_commit},

@@ -10,9 +10,14 @@
 namespace usvm {
 namespace {
 
+bool lacks_svm(const DeviceDescription& device) {
+  return !device.features.contains(feature::svm.name) && device.types.empty();
+}
+
 void give_labels(std::deque<AssessedRun>& runs) {
   using Qualifier = std::function<std::string(const AssessedRun&, size_t)>;
   const Qualifier qualifiers[] = {
+      [](const AssessedRun& run, size_t) { return run.device().platform; },
       [](const AssessedRun& run, size_t) { return run.device().driver_version; },
       [](const AssessedRun& run, size_t) { return formatted("provider: {}", name_of(run.device().provider)); },
       [](const AssessedRun& run, size_t) { return run.results.path.substr(run.results.path.rfind('/') + 1); },
@@ -54,12 +59,17 @@ AssessedRun::AssessedRun(Results source)
       sycl(sycl_readiness(device(), matrix)),
       label(excerpt(trimmed(device().name), 200)) {}
 
+std::vector<std::string> AssessedRun::gaps() const {
+  const bool nothing_to_run = lacks_svm(device()) && header().cases.empty() && results.run.end;
+  return nothing_to_run ? std::vector<std::string>{} : results.gaps;
+}
+
 std::string AssessedRun::headline() const {
   if (conclusion.conformance == Conformance::Conforms) return "Conforms";
   if (conclusion.conformance == Conformance::Violates) return "Does not conform";
   if (conclusion.conformance == Conformance::Unproven) return "Conformance not shown";
   if (device().provider != Provider::None && !header().core_only) return "Emulated, not a conformance result";
-  if (!device().features.contains(feature::svm.name) && device().types.empty()) return "No SVM";
+  if (lacks_svm(device())) return "No SVM";
   return header().core_only ? "Core SVM only, extension not tested" : "Extension not supported";
 }
 
@@ -77,7 +87,9 @@ std::string AssessedRun::explanation() const {
     parts.push_back(formatted("{} stayed inconclusive.", counted(conclusion.inconclusive.size(), "requirement")));
   if (conclusion.excused_cases > 0)
     parts.push_back(formatted("The skip list left out {}.", counted(conclusion.excused_cases, "case")));
-  if (conclusion.holding.empty() && parts.empty()) parts.emplace_back("No requirement was checked.");
+  if (conclusion.holding.empty() && parts.empty())
+    parts.emplace_back(lacks_svm(device()) ? "The device has nothing for this suite to test."
+                                           : "No requirement was checked.");
   if (parts.empty())
     parts.emplace_back(results.gaps.empty() ? "Every binding requirement that applies holds."
                                             : "Nothing checked is violated.");

@@ -18,6 +18,8 @@ struct AssessedRun {
 
   const RunHeader& header() const { return results.run.header; }
   const DeviceDescription& device() const { return header().device; }
+  // Why it is incomplete. An empty run is the whole answer for a device without SVM.
+  std::vector<std::string> gaps() const;
   // The answer to "does it conform?" in a few words, and a sentence that backs it.
   std::string headline() const;
   std::string explanation() const;
