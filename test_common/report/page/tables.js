@@ -92,7 +92,11 @@ function syclSection(runs) {
 
 function answerCell(run, row) {
   const answers = answersOf(run, row).map(({ verdict, detail, types }) =>
-    element(`span.part.of-${verdict}`, badge(verdict), element("span.words", detail, element("small", types))),
+    element(
+      `span.part.of-${verdict}`,
+      element("span", badge(verdict), element("small", types)),
+      element("span.words", detail.split("\n").map((line) => line && element("span", line))),
+    ),
   );
   return element("td", opening(element("button.answer", { tabindex: -1 }, answers), run, row));
 }
