@@ -196,8 +196,7 @@ class ForeignSuite:
         tests = [test for test, control in controls.items() if control.passed and fault.name in control.struck]
         if not tests:
             return Outcome.UNREACHED
-        passed = all(self.run(fault.setting, [test], fault.name).passed for test in tests)
-        return Outcome.UNNOTICED if passed else Outcome.CAUGHT
+        return Outcome.UNNOTICED if self.run(fault.setting, tests, fault.name).passed else Outcome.CAUGHT
 
 
 def score(
