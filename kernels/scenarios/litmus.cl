@@ -15,11 +15,11 @@
 #define LEAVE_ORDER relaxed
 #endif
 
+#define AS_ATOMIC(at) ((volatile global atomic_uint*)(at))
+#define AS_PLAIN(at) (*(global uint*)(at))
 #define LITMUS_ORDER(order) memory_order_##order, LITMUS_SCOPE
-#define LITMUS_GET(at, order) atomic_load_explicit((volatile global atomic_uint*)(at), LITMUS_ORDER(order))
-#define LITMUS_PUT(at, value, order) \
-  atomic_store_explicit((volatile global atomic_uint*)(at), value, LITMUS_ORDER(order))
-#define LITMUS_AT(location) (lane + (location + 1) * kLitmusPage)
+#define LITMUS_GET(at, order) atomic_load_explicit(AS_ATOMIC(at), LITMUS_ORDER(order))
+#define LITMUS_PUT(at, value, order) atomic_store_explicit(AS_ATOMIC(at), value, LITMUS_ORDER(order))
 // A side that runs out of patience tells the other, and both leave.
 #define LITMUS_WAIT(at, order)                           \
   while (LITMUS_GET(at, order) < instance) {             \
@@ -28,18 +28,9 @@
       return instance - 1;                               \
     }                                                    \
   }
-
-// The steps that scenarios/litmus.ini is expanded into.
-#define LITMUS_STORE(location, order) LITMUS_PUT(LITMUS_AT(location), instance, order)
-#define LITMUS_LOAD(location, order, bit) seen |= (LITMUS_GET(LITMUS_AT(location), order) >= instance) << bit
-#define LITMUS_WRITE(location) *(global uint*)LITMUS_AT(location) = instance
-#define LITMUS_READ(location, bit) seen |= (*(global uint*)LITMUS_AT(location) >= instance) << bit
-#define LITMUS_FENCE(order) atomic_work_item_fence(CLK_GLOBAL_MEM_FENCE, LITMUS_ORDER(order))
 #define LITMUS_PAUSE()                                                                                         \
-  for (volatile uint left = (instance * instance + plan.side * instance) * 0x9E3779B1u >> (24 + instance % 3); \
-       left > 0;)                                                                                              \
+  for (volatile uint left = (instance + plan.side) * instance * 0x9E3779B1u >> (24 + instance % 3); left > 0;) \
   left = left - 1
-#define LITMUS_AWAIT(location, order) LITMUS_WAIT(LITMUS_AT(location), order)
 
 // Returns how many instances it completed. outcomes[i] gets a bit for each load of instance i that saw the store.
 RACE_FUNCTION uint run_instances(global uchar* memory, global uchar* outcomes, LitmusPlan plan) {
@@ -53,13 +44,16 @@ RACE_FUNCTION uint run_instances(global uchar* memory, global uchar* outcomes, L
     const uint role = (slot ^ plan.side) % (2 * LITMUS_VARIANTS);
     if ((plan.variants >> role / 2 & 1) == 0) continue;
     ++instance;
+    global uchar* a = memory + kLitmusPage + instance % 29 * 2 * kLineSize;
+    global uchar* b = a + kLitmusPage;
+    global uchar* c = b + kLitmusPage;
     // Old values in each side's cache are what lets a load overtake a store, or miss one.
-    global uchar* lane = memory + instance % 29 * 2 * kLineSize;
-    for (uint location = 0; location < kLitmusLocations; ++location) (void)LITMUS_GET(LITMUS_AT(location), relaxed);
+    (void)(LITMUS_GET(a, relaxed) + LITMUS_GET(b, relaxed) + LITMUS_GET(c, relaxed));
     LITMUS_PUT(own_arrival, instance, ARRIVE_ORDER);
     LITMUS_WAIT(other_arrival, LEAVE_ORDER)
     LITMUS_PAUSE();  // so that either side may come first
     uint seen = 0;
+    // scenarios/litmus.ini is expanded here.
     switch (role) { LITMUS_CASES }
     outcomes[instance] = seen;
   }

@@ -30,6 +30,16 @@ ORDERS = {
 }
 TWINS = ("relaxed", "reversed")
 
+FENCE = "atomic_work_item_fence(CLK_GLOBAL_MEM_FENCE, memory_order_{}, LITMUS_SCOPE);"
+STATEMENTS = {
+    "store": "atomic_store_explicit(AS_ATOMIC({at}), instance, memory_order_{store}, LITMUS_SCOPE);",
+    "load": "seen |= (atomic_load_explicit(AS_ATOMIC({at}), memory_order_{load}, LITMUS_SCOPE) >= instance) << {bit};",
+    "await": "LITMUS_WAIT({at}, {load});",
+    "write": "AS_PLAIN({at}) = instance;",
+    "read": "seen |= (AS_PLAIN({at}) >= instance) << {bit};",
+    "pause": "LITMUS_PAUSE();",
+}
+
 
 @dataclass(frozen=True)
 class Litmus:
@@ -82,13 +92,11 @@ class Variant:
         made = []
         for at, (verb, letter) in enumerate(self.test.steps(role)):
             verb = atomic.get(verb, verb)
-            arguments = [str(LOCATIONS.index(letter))] if letter else []
-            arguments += {"store": [order.store], "load": [order.load], "await": [order.load]}.get(verb, [])
-            arguments += [str(loads.index((role, at)))] if (role, at) in loads else []
+            bit = loads.index((role, at)) if (role, at) in loads else 0
             has_fences = self.order == "fences"
-            made += ["LITMUS_FENCE(release);"] * (has_fences and verb == "store")
-            made += [f"LITMUS_{verb.upper()}({', '.join(arguments)});"]
-            made += ["LITMUS_FENCE(acquire);"] * (has_fences and verb in ("load", "await"))
+            made += [FENCE.format("release")] * (has_fences and verb == "store")
+            made += [STATEMENTS[verb].format(at=letter, store=order.store, load=order.load, bit=bit)]
+            made += [FENCE.format("acquire")] * (has_fences and verb in ("load", "await"))
         return made[::-1] if self.is_twin and self.test.twin == "reversed" and role == 1 else made
 
 
@@ -136,7 +144,8 @@ def cases(tests: list[Litmus]) -> str:
     text = "\n"
     for index, variant in enumerate(variants(tests)):
         both = "".join(
-            f"      case {2 * index + role}: {' '.join(variant.statements(role))} break;\n" for role in (0, 1)
+            "\n        ".join([f"      case {2 * index + role}:", *variant.statements(role), "break;\n"])
+            for role in (0, 1)
         )
         macro = ORDERS[variant.order].macro
         text += f"#ifdef {macro}\n{both}#endif\n" if macro else both

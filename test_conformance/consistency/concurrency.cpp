@@ -114,9 +114,9 @@ USVM_TEST(sync_early_visibility, "Whether a kernel's plain stores reach the host
   const Allocation memory(type(), kPage);
   Racers racers(track, track.contention_kernel(), memory.begin(), sizeof(ContentionReport));
   checking(req::sync_early_visibility);
-  const Deadline deadline;
   size_t most_looks = 0;
-  for (unsigned steps = 1 << 10; steps <= 1 << 22 && (steps <= 1 << 18 || !deadline.has_passed()); steps *= 4) {
+  for (unsigned attempt = 0; attempt < (track.is_on_cpu(0) ? 64 : 8); ++attempt) {
+    const unsigned steps = 1 << std::min(14 + attempt, 22U);
     racers.start(ContentionPlan{.steps = steps, .block_size = 1, .block_count = 1});
     const Deadline watch;
     size_t changes = 0;
@@ -132,6 +132,7 @@ USVM_TEST(sync_early_visibility, "Whether a kernel's plain stores reach the host
     if (changes > 2) return observe(req::sync_early_visibility, "stores reach the host while the kernel runs");
     most_looks = std::max(most_looks, looks);
   }
+  // A CPU has no cache that could hold a store back, so there the two sides only took turns.
   if (most_looks < 100 || track.is_on_cpu(0)) {
     return inconclusive(req::sync_early_visibility, "the host was not seen to look while the kernel ran");
   }

@@ -1,9 +1,9 @@
 #include "test_conformance/consistency/hand_over.hpp"
 
 #include <future>
-#include <thread>
 
 #include "test_common/os/process.hpp"
+#include "test_conformance/support/timing.hpp"
 
 namespace usvm::scenario {
 namespace {
@@ -61,8 +61,7 @@ class Performance {
  private:
   Handed write_while_reader_waits() {
     plan_.reader.start_reading({reading_, gate_.emplace().event()});
-    ATTEMPT(clFlush, reading_);
-    if (plan_.holds_back) std::this_thread::sleep_for(kHeadStart);
+    if (plan_.holds_back) give_a_chance(reading_);
     plan_.writer.write(range_, {writing_});
     SETUP(gate_->open());
     return {range_, plan_.reader.finish_reading()};
@@ -92,10 +91,7 @@ class Performance {
   // writers other than kernels only start at the last moment.
   void open_gate_for_wait() {
     if (plan_.writer.actor() != Actor::Kernel || plan_.neighbour != nullptr) return SETUP(gate_->open());
-    opener_ = std::jthread([this] {
-      std::this_thread::sleep_for(kHeadStart);
-      gate_->open();
-    });
+    opener_.emplace(*gate_, CL_COMPLETE, 0us);
   }
 
   void order() {
@@ -153,7 +149,7 @@ class Performance {
     ATTEMPT(clSetEventCallback, written_(), CL_COMPLETE, call, task.release());
     const cl_int flushed = clFlush(writing_);
     if (gate_) {
-      called.wait_for(kHeadStart);
+      called.wait_for(40us);  // for a callback that wrongly does not wait
       gate_->open();
     }
     // Waiting for the queue could hide a fault by bringing memory up to date, so it is the last resort.
@@ -176,9 +172,6 @@ class Performance {
     ATTEMPT(clFinish, writing_);
   }
 
-  // For a party that wrongly does not wait.
-  static constexpr auto kHeadStart = 40us;
-
   const HandOver& plan_;
   cl_command_queue writing_;
   cl_command_queue reading_;
@@ -187,7 +180,7 @@ class Performance {
   cl::Event awaited_;
   std::optional<Mapping> mapping_;
   std::optional<Gate> gate_;
-  std::jthread opener_;
+  std::optional<DelayedOpening> opener_;
 };
 
 }  // namespace
