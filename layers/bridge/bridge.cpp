@@ -8,6 +8,7 @@ class Bridge final : public Provider {
   const char* name() const override { return "bridge"; }
   const Platform* platform(cl_platform_id handle) override { return find_platform(handle); }
   const Device* device(cl_device_id handle) override { return find_device(handle); }
+  CopyFunction checked_copy() const override { return checked_copy_function(); }
   Allocation allocate(Request request, size_t size) override { return allocate_from_driver(std::move(request), size); }
 };
 

@@ -6,6 +6,7 @@
 namespace usvm::bridge {
 
 Allocation allocate_from_driver(Request request, size_t size);
+CopyFunction checked_copy_function();
 
 void install_memory(cl_icd_dispatch& table);
 void install_commands(cl_icd_dispatch& table);

@@ -5,16 +5,21 @@
 namespace usvm::bridge {
 namespace {
 
+// With `kCheckAll`, a copy of core memory gets the bridge's checks too.
+template <bool kCheckAll>
 cl_int CL_API_CALL enqueue_copy(cl_command_queue queue, cl_bool blocking, void* destination, const void* source,
                                 size_t size, cl_uint wait_count, const cl_event* wait_list, cl_event* event) {
   const Allocation to = find_allocation(destination);
   const Allocation from = find_allocation(source);
-  if (size == 0 || to.needs_translation() || from.needs_translation()) {
+  if (kCheckAll || size == 0 || to.needs_translation() || from.needs_translation()) {
     const Translation call(queue, CL_COMMAND_SVM_MEMCPY, blocking, {wait_count, wait_list}, event);
     if (call.applies() && size == 0) return call.run_as_marker(CL_SUCCESS);
-    if (call.applies() && (to.is_translated_in(call.context()) || from.is_translated_in(call.context()))) {
+    const bool is_usm =
+        call.applies() && (to.is_translated_in(call.context()) || from.is_translated_in(call.context()));
+    if (is_usm || (kCheckAll && call.applies())) {
+      const CopyFunction copy = is_usm ? call.usm().copy : next.clEnqueueSVMMemcpy;
       return call.run(check_copy(call.device(), destination, source, size), [&](cl_event* made) {
-        return call.usm().copy(queue, CL_FALSE, destination, source, size, wait_count, wait_list, made);
+        return copy(queue, CL_FALSE, destination, source, size, wait_count, wait_list, made);
       });
     }
   }
@@ -116,8 +121,10 @@ cl_int CL_API_CALL enqueue_migration(cl_command_queue queue, cl_uint count, cons
 
 }  // namespace
 
+CopyFunction checked_copy_function() { return enqueue_copy<true>; }
+
 void install_commands(cl_icd_dispatch& table) {
-  table.clEnqueueSVMMemcpy = enqueue_copy;
+  table.clEnqueueSVMMemcpy = enqueue_copy<false>;
   table.clEnqueueSVMMemFill = enqueue_fill;
   table.clEnqueueSVMMap = enqueue_map;
   table.clEnqueueSVMUnmap = enqueue_unmap;

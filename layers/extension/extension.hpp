@@ -13,6 +13,8 @@
 
 namespace usvm::extension {
 
+using CopyFunction = decltype(cl_icd_dispatch::clEnqueueSVMMemcpy);
+
 class Provider {
  public:
   virtual const char* name() const = 0;
@@ -21,6 +23,8 @@ class Provider {
   virtual const Device* device(cl_device_id handle) = 0;
   // Memory for a request that is known to be valid, or no allocation if there is none to be had.
   virtual Allocation allocate(Request request, size_t size) = 0;
+  // A clEnqueueSVMMemcpy that gives every listed error, whatever the driver's does.
+  virtual CopyFunction checked_copy() const = 0;
 
  protected:
   ~Provider() = default;

@@ -153,7 +153,7 @@ cl_int CL_API_CALL copy_with_properties(cl_command_queue queue, const cl_propert
                                         void* destination, const void* source, size_t size, cl_uint wait_count,
                                         const cl_event* wait_list, cl_event* event) {
   if (has_property(properties)) return answered_alone(CL_INVALID_PROPERTY);
-  return below.clEnqueueSVMMemcpy(queue, blocking, destination, source, size, wait_count, wait_list, event);
+  return provider().checked_copy()(queue, blocking, destination, source, size, wait_count, wait_list, event);
 }
 
 }  // namespace

@@ -64,6 +64,7 @@ class Model final : public Provider {
     return handle == nullptr || handle == the_platform().handle ? &the_platform() : nullptr;
   }
   const Device* device(cl_device_id handle) override { return find_device(handle); }
+  CopyFunction checked_copy() const override { return below.clEnqueueSVMMemcpy; }
   Allocation allocate(Request request, size_t size) override {
     return ModelAllocation::make(std::move(request), size, {});
   }
