@@ -77,7 +77,7 @@ std::string set_up(const Script& script, const Target& target, const CFileHeadin
   std::set<std::uint32_t> queues;
   std::set<std::uint64_t> functions;
   for (const Call& call : script.calls) {
-    queues.insert(call.queue);
+    if (call.has_queue()) queues.insert(call.queue);
     if (call.verb == Verb::CreateKernel) functions.insert(call.value);
   }
   for (std::uint32_t queue : queues) {
@@ -108,8 +108,7 @@ bool uses_extension(const Script& script, const Target& target) {
 std::string c_file(const Script& script, const Target& target, size_t failing, const CFileHeading& heading) {
   std::string round = formatted("  alarm({});  // ends a hang\n", std::ceil(kHangSeconds * heading.timeout_scale)) +
                       body(script, target, failing);
-  if (heading.rounds > 1)
-    round = formatted("  for (int round = 0; round < {}; ++round) {{\n{}  }}\n", heading.rounds, indented(round, "  "));
+  round = formatted("  for (int round = 0; round < {}; ++round) {{\n{}  }}\n", heading.rounds, indented(round, "  "));
   const std::string calls = set_up(script, target, heading) + declarations(script) + "\n" + round;
   std::string text = block_comment(heading.story + "\n" + std::string(kCUsage));
   text += formatted("{}\nenum {{ NOISE_LENGTH = {}, LEADING_ZEROS = {}, STAGING_SIZE = {} }};\n", kCIncludes,

@@ -13,7 +13,7 @@ struct CFileHeading {
   unsigned device = 0;
   cl_device_type device_type = CL_DEVICE_TYPE_ALL;
   double timeout_scale = 1;
-  int rounds = 1;  // for a fault that does not show every time
+  int rounds = 1;  // since a fault may need a reused address, or luck
 };
 
 bool uses_extension(const Script& script, const Target& target);

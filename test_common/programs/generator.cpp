@@ -11,7 +11,7 @@ constexpr std::uint32_t kLargeSizes[] = {65536, 65540, 262144, 1 << 20, 2 << 20,
 constexpr std::uint32_t kAccessFlags[] = {CL_SVM_ALLOC_ACCESS_HOST_NOREAD_KHR, CL_SVM_ALLOC_ACCESS_HOST_NOWRITE_KHR,
                                           CL_SVM_ALLOC_ACCESS_DEVICE_NOREAD_KHR,
                                           CL_SVM_ALLOC_ACCESS_DEVICE_NOWRITE_KHR};
-constexpr size_t kMoveCount = 24;
+constexpr size_t kMoveCount = 20;
 constexpr size_t kMostLive = 5;
 
 // It proposes steps, and keeps those that the oracle finds legal.
@@ -176,11 +176,6 @@ class Generator {
     add({.action = Action::Free, .memory = buffer});
   }
 
-  // Later steps would often overwrite the evidence.
-  void add_and_look(const Step& step, std::uint32_t written) {
-    if (add(step) && one_in(3)) observe(written);
-  }
-
   void write() { add_any_kind(any_step(Action::Write, any_svm()), Route::Kernel); }
   void read() { add_any_kind(any_step(Action::Read, any_svm()), Route::Kernel); }
   void finish() { add(any_step(Action::Finish)); }
@@ -189,7 +184,7 @@ class Generator {
     const std::uint32_t source = any_svm();
     Step step = any_step(Action::Copy, any_svm(), source);
     if (one_in(12)) step.size = 0;
-    add_and_look(step, step.memory);
+    add_with_echo(step);
   }
 
   void fill() {
@@ -197,7 +192,7 @@ class Generator {
     step.kind = below(8);
     step.seed = any_of(patterns_);
     if (one_in(12)) step.size = 0;
-    add_and_look(step, step.memory);
+    add_with_echo(step);
   }
 
   void migrate() {
@@ -216,9 +211,11 @@ class Generator {
     const std::vector<std::uint32_t> names = live_names();
     if (names.size() >= kMostLive || (!names.empty() && !one_in(3))) {
       const std::uint32_t name = any_of(names);
+      const Step asking = any_step(Action::Query, name);
       if (one_in(2)) observe(name);
+      if (one_in(2)) add_any_kind(asking, Question::Count);
       add_any_kind(any_step(Action::Free, name), FreeWay::Count);
-      if (one_in(2)) add_any_kind(any_step(Action::Query, name), Question::Count);
+      while (!one_in(3)) add_any_kind(asking, Question::Count);
     }
     if (live_names(MemoryKind::Svm).size() < kMostLive - 1) allocate();
   }
@@ -236,21 +233,33 @@ class Generator {
     return 2 * static_cast<std::uint32_t>(function) + (one_in(4) ? 1 : 0);
   }
 
+  // Sometimes by a detour: the value, then another or a nearby one, then perhaps the first again.
+  void change_argument(std::uint32_t kernel, std::uint32_t index) {
+    const bool copies = function_of(kernel) == KernelFunction::Copy;
+    const bool is_written = index == (copies ? 1 : 0);
+    auto any_name = [&] { return !copies && !is_written && one_in(4) ? 0 : any_argument(); };
+    auto offset_in = [&](std::uint32_t name) { return any_offset(name, copies || !is_written ? 1 : 16); };
+    auto set = [&](std::uint32_t name, std::uint32_t offset) {
+      if (set_argument(kernel, index, name, offset) && is_written) written_by_[kernel] = name;
+    };
+    const std::uint32_t name = any_name();
+    const std::uint32_t offset = offset_in(name);
+    set(name, offset);
+    if (!one_in(3)) return;
+    const std::uint32_t other = one_in(2) ? name : any_name();
+    set(other, offset_in(other));
+    if (one_in(2)) set(name, offset);
+  }
+
   // Changes some arguments and launches. If the others are unset or stale, it sets them all.
   void run(std::uint32_t kernel) {
-    const bool copies = function_of(kernel) == KernelFunction::Copy;
     Step launch = any_step(Action::Launch);
     launch.kind = kernel;
     launch.size = any_of(sizes_);
     launch.other_offset = one_in(2) ? 0 : below(16);
     for (const bool sets_all : {false, true}) {
       for (std::uint32_t index = 0; index < pointer_count(function_of(kernel)); ++index) {
-        const bool is_written = index == (copies ? 1 : 0);
-        for (bool sets = sets_all || one_in(3); sets; sets = one_in(4)) {
-          const std::uint32_t name = !copies && !is_written && one_in(4) ? 0 : any_argument();
-          if (set_argument(kernel, index, name, any_offset(name, copies || !is_written ? 1 : 16)) && is_written)
-            written_by_[kernel] = name;
-        }
+        if (sets_all || one_in(3)) change_argument(kernel, index);
       }
       if (!add(launch)) continue;
       if (one_in(2)) observe(written_by_[kernel]);
@@ -298,18 +307,33 @@ class Generator {
     if (one_in(2)) run(source);
   }
 
-  // A recent step again, the same or with one thing changed.
-  void repeat() {
-    if (program_.empty()) return;
-    Step step = program_[program_.size() - 1 - below(std::min<size_t>(program_.size(), 12))];
-    const std::uint32_t change = below(8);
+  Step recent_step() { return program_[program_.size() - 1 - below(std::min<size_t>(program_.size(), 12))]; }
+
+  Step with_one_change(Step step) {
+    const std::uint32_t change = below(6);
     if (change == 0) step.offset = any_offset(step.memory);
     if (change == 1) step.size = any_length(step.memory);
     if (change == 2 && step.memory != 0) step.memory = any_svm();
     if (change == 3) step.kind ^= 1;
     if (change == 4) step.queue = below(queue_count_);
     if (change == 5 || step.action == Action::Write) step.seed = below(kNoiseLength);
-    add_and_look(step, step.memory);
+    return step;
+  }
+
+  // Sometimes the step comes again at once: nearly the same, or just the same after its memory has changed.
+  void add_with_echo(const Step& step) {
+    if (!add(step)) return;
+    if (one_in(3)) {
+      add_any_kind(whole_step(Action::Write, step.other != 0 && one_in(2) ? step.other : step.memory), Route::Kernel);
+      add(step);
+    } else if (one_in(3)) {
+      add(with_one_change(step));
+    }
+    if (one_in(2)) observe(step.memory);  // or later steps would often overwrite the evidence
+  }
+
+  void repeat() {
+    if (!program_.empty()) add_with_echo(one_in(4) ? recent_step() : with_one_change(recent_step()));
   }
 
   const Target& target_;

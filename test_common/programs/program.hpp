@@ -97,6 +97,7 @@ struct Step {
   std::uint32_t habits = 0;
   std::uint32_t seed = 0;  // of the data
 
+  auto operator<=>(const Step&) const = default;
   bool has(std::uint32_t wanted) const { return (habits & wanted) != 0; }
 };
 

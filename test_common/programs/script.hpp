@@ -63,6 +63,7 @@ struct Call {
   std::vector<Place> places;
   std::vector<size_t> numbers;  // an argument's components, or the sizes to migrate
 
+  bool has_queue() const { return (verb >= Verb::EnqueueFree && verb <= Verb::Migrate) || verb == Verb::Launch; }
   bool is_opencl() const { return verb < Verb::AwaitCallback; }
 };
 

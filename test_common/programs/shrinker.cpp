@@ -9,6 +9,8 @@ namespace {
 constexpr std::uint32_t Step::*kChoices[] = {&Step::habits, &Step::queue,  &Step::offset, &Step::other_offset,
                                              &Step::kind,   &Step::detail, &Step::other,  &Step::size};
 
+bool is_on_kernel(const Step& step) { return step.action >= Action::SetArgument && step.action <= Action::Launch; }
+
 // Every accepted change lowers this, so shrinking ends.
 auto complexity(const Compiled& compiled) {
   std::uint64_t particularity = 0;
@@ -47,6 +49,7 @@ class Shrinker {
     if (!can_afford_more_) return false;
     Compiled candidate = compile(program, target_, avoided_);
     if (candidate.program.empty() || complexity(candidate) >= complexity(best_)) return false;
+    if (!tried_.insert(candidate.program).second) return false;
     const std::optional<Failure> failure = trial_(candidate.program);
     can_afford_more_ = failure.has_value();
     if (!failure || !failure->resembles(best_.failure)) return false;
@@ -113,7 +116,8 @@ class Shrinker {
   void simplify_all_at_once() {
     attempt_on_all([](Step& step) { step.habits = step.queue = 0; });
     attempt_on_all([](Step& step) { step.offset = step.other_offset = 0; });
-    attempt_on_all([](Step& step) { step.kind &= step.action >= Action::SetArgument ? ~1U : ~0U; });  // one twin
+    attempt_on_all([](Step& step) { step.kind &= is_on_kernel(step) ? ~1U : ~0U; });       // one twin
+    attempt_on_all([](Step& step) { step.kind %= is_on_kernel(step) ? 2 : UINT32_MAX; });  // the copying kernel
     for (std::uint32_t most : {16, 64, 256, 4096}) {
       if (attempt_on_all([&](Step& step) { step.size = std::min(step.size, most); })) break;
     }
@@ -155,6 +159,7 @@ class Shrinker {
   const Target& target_;
   const Suspects avoided_;
   const Trial& trial_;
+  std::set<Program> tried_;
   bool has_progressed_ = false;
   bool can_afford_more_ = true;
 };

@@ -19,10 +19,10 @@ using programs::Symptom;
 
 // The limits are counts and not times, so that a loaded machine reaches the same verdicts.
 constexpr int kProcessesInBatch = 16;
-constexpr int kProcessesInSoak = 200;
+constexpr int kProcessesAtLeisure = 400;
 constexpr int kProcessesPerHang = 4;
 constexpr int kMostTrials = 3000;
-constexpr int kRoundsForRace = 50;
+constexpr int kRounds = 20;  // for a fault that does not show the first time
 constexpr int kMostFaultsInBatch = 4;
 constexpr size_t kLongestListing = 40;
 
@@ -72,7 +72,7 @@ class Soak::Inquiry {
       const bool is_over = is_soak() ? os::monotonic_seconds() > search_.deadline && search_.avoided == avoided_before
                                      : round == kMostFaultsInBatch;
       if (is_over || os::interrupted()) return with_faults(planned_.blank_result(), found, seconds);
-      result = run({}, false, notes);
+      result = run({}, has_leisure(), notes);  // given time, what the fault did to the worker is left behind
       soak_.count(notes);
       seconds += result.seconds;
     }
@@ -81,6 +81,7 @@ class Soak::Inquiry {
 
  private:
   static bool is_soak() { return settings().soak_seconds > 0; }
+  static bool has_leisure() { return is_soak() || settings().thorough || !settings().repro_dir.empty(); }
 
   static CaseResult with_faults(CaseResult result, const CaseResult& found, double seconds) {
     for (const Finding& violation : found.findings) {
@@ -130,7 +131,7 @@ class Soak::Inquiry {
   }
 
   void renew_limits() {
-    processes_left_ = is_soak() ? kProcessesInSoak : kProcessesInBatch;
+    processes_left_ = has_leisure() ? kProcessesAtLeisure : kProcessesInBatch;
     trials_left_ = kMostTrials;
   }
 
@@ -150,8 +151,8 @@ class Soak::Inquiry {
     const int repeats = fresh || sought_.symptom >= Symptom::Crash ? 1 : 4;
     for (int count = 0; count < repeats && small.is_minimal; ++count)
       small.is_minimal = reproduced_by(small.program, fresh).has_value();
-    if (small.is_minimal || rounds_ > 1 || !is_soak()) return small;
-    rounds_ = kRoundsForRace;
+    if (small.is_minimal || rounds_ > 1 || !has_leisure()) return small;
+    rounds_ = kRounds;
     return reproduced_by(small.program, fresh) ? shrunk(std::move(small), fresh) : small;
   }
 
@@ -173,20 +174,21 @@ class Soak::Inquiry {
     return std::nullopt;
   }
 
-  // A used worker may have lent the reproducer some of its history. Then that has to be found and shrunk as well.
+  // A used worker may have lent the reproducer some of its history: an address to reuse, or something that an earlier
+  // program left behind. Then that has to be found and shrunk as well.
   std::optional<Reproducer> standing_alone(const Reproducer& small, const programs::Notes& notes) {
     renew_limits();
-    if (reproduced_by(small.program, true)) return small;
-    if (std::exchange(rounds_, kRoundsForRace) == 1 && reproduced_by(small.program, true)) return small;
-    rounds_ = 1;
+    if (small.is_minimal && reproduced_by(small.program, true)) return small;
     const Program original = programs::generate(target_, notes.seed, notes.number);
-    Program history = original;
+    Program history = followed_by(original, small.program);
     for (std::uint64_t number = notes.number; number-- > 0;) {
       Program longer = followed_by(programs::generate(target_, notes.seed, number), history);
       if (longer.size() > programs::Order::kMostSteps) break;
       history = std::move(longer);
     }
-    for (const Program& program : {original, history}) {
+    const std::pair<const Program&, int> attempts[] = {{small.program, kRounds}, {original, kRounds}, {history, 1}};
+    for (const auto& [program, rounds] : attempts) {
+      rounds_ = rounds;
       if (std::optional<Reproducer> alone = reproduced_by(program, true)) return shrunk(std::move(*alone), true);
     }
     return std::nullopt;
@@ -274,7 +276,7 @@ class Soak::Inquiry {
                                        name_of(reproducer.failure.symptom));
     os::replace_file(path, programs::c_file(reproducer.script, target_, reproducer.failure.position,
                                             {story, choice.platform, choice.device, choice.type,
-                                             settings().timeout_scale, rounds_ > 1 ? 20 * rounds_ : 1}));
+                                             settings().timeout_scale, kRounds * rounds_}));
     return path;
   }
 
