@@ -66,7 +66,7 @@ def random_device(dice: random.Random, types: list[set[str]]) -> dict[str, Any]:
     device: dict[str, Any] = {"types": [sorted(svm_type) for svm_type in types]}
     if dice.random() < 0.3:
         device["version"] = dice.choice(["1.2", "2.0", "2.1", "3.1"])
-    if dice.random() < 0.3:
+    if dice.random() < 0.3 and device.get("version") != "1.2":
         device["core"] = dice.choice(CORE_CHOICES)
     # With one type, the two forms of the atom size could not be told apart.
     if len(types) > 1 and dice.random() < 0.3:

@@ -99,6 +99,7 @@ bool offers(const DeviceDescription& device, Capabilities wanted) {
 
 std::uint64_t default_core(const DeviceDescription& device) {
   std::uint64_t core = 0;
+  if (device.version == "1.2") return core;
   if (offers(device, common_type::Coarse) || device.version.starts_with("2."))
     core |= CL_DEVICE_SVM_COARSE_GRAIN_BUFFER;
   if (offers(device, common_type::Fine)) core |= CL_DEVICE_SVM_FINE_GRAIN_BUFFER;
@@ -118,6 +119,7 @@ std::uint64_t read_core(const Json& words, const std::string& version) {
   }
   const bool has_coarse = has_any(core, CL_DEVICE_SVM_COARSE_GRAIN_BUFFER);
   require(has_coarse || !version.starts_with("2."), "an OpenCL 2.x device must have COARSE_GRAIN_BUFFER in \"core\"");
+  require(core == 0 || version != "1.2", "an OpenCL 1.2 device has no \"core\" SVM");
   require(has_coarse || core == 0, "the other \"core\" bits need COARSE_GRAIN_BUFFER");
   require(has_any(core, kCoreFineGrained) || !has_any(core, CL_DEVICE_SVM_ATOMICS),
           "ATOMICS in \"core\" needs FINE_GRAIN_BUFFER or FINE_GRAIN_SYSTEM");

@@ -71,6 +71,7 @@ TEST(ModelFile, NamesTheFileAndTheCause) {
       {device(R"("types": [], "core": ["COARSE_GRAIN_BUFFER", "FINE_GRAIN_BUFFER"], "atom_size": 2)"), "must be 1"},
       {device(R"("types": [], "core": [], "version": "2.0")"), "2.x device"},
       {device(R"("types": [], "core": ["COARSE_GRAIN_BUFFER", "ATOMICS"])"), "ATOMICS"},
+      {device(R"("types": [], "core": ["COARSE_GRAIN_BUFFER"], "version": "1.2")"), "1.2 device"},
       {device(R"("types": [], "version": "4.0")"), R"(not "4.0")"},
   };
   for (const auto& [text, cause] : cases) {
