@@ -31,18 +31,22 @@ Ending ending_of(Symptom symptom) {
   return symptom == Symptom::Crash ? Ending::Crash : symptom == Symptom::Hang ? Ending::Hang : Ending::Completed;
 }
 
+// The worker's own words, under the requirement that it suspected.
+Finding complaint_in(const CaseResult& result) {
+  const auto violated = std::ranges::find(result.findings, Verdict::Violated, &Finding::verdict);
+  return violated != result.findings.end() ? *violated : Finding{.detail = result.reason};
+}
+
 Failure failure_in(const CaseResult& result, const programs::Notes& notes) {
   if (!notes.is_running) return {};
   Failure failure = notes.failure;
-  for (Symptom fatal : {Symptom::Crash, Symptom::Hang, Symptom::IllegalAccess}) {
-    if (!failure && result.ending == ending_of(fatal)) failure.symptom = fatal;
-  }
+  if (failure) return failure;
+  if (result.ending == Ending::IllegalAccess) failure.symptom = Symptom::IllegalAccess;
+  // A death during set-up, such as in the compiler, is not the program's doing.
+  if (complaint_in(result).verdict != Verdict::Violated) return failure;
+  if (result.ending == Ending::Crash) failure.symptom = Symptom::Crash;
+  if (result.ending == Ending::Hang) failure.symptom = Symptom::Hang;
   return failure;
-}
-
-std::string complaint_in(const CaseResult& result) {
-  const auto violated = std::ranges::find(result.findings, Verdict::Violated, &Finding::verdict);
-  return violated != result.findings.end() ? violated->detail : result.reason;
 }
 
 Program followed_by(Program first, const Program& second) {
@@ -202,8 +206,7 @@ class Soak::Inquiry {
     return found == soak_.faults_.end() ? nullptr : &*found;
   }
 
-  void look_into(const Failure& failure, const std::string& complaint, const programs::Notes& notes,
-                 CaseResult& found) {
+  void look_into(const Failure& failure, const Finding& complaint, const programs::Notes& notes, CaseResult& found) {
     sought_ = failure;
     rounds_ = 1;
     complaint_ = complaint;
@@ -227,7 +230,7 @@ class Soak::Inquiry {
     }
 
     const auto requirement = programs::blame(reproducer->script, reproducer->failure, reproducer->is_minimal);
-    std::string story = complaint_ + "\n";
+    std::string story = complaint_.detail + "\n";
     Fault* fault = known_fault(*reproducer);
     if (fault == nullptr) {
       fault = &soak_.faults_.emplace_back(Fault{*reproducer, requirement, planned_.name});
@@ -247,7 +250,8 @@ class Soak::Inquiry {
     }
     if (!id || has_any(search_.avoided, programs::suspect(*id))) return;
     search_.avoided |= programs::suspect(*id);
-    found.findings.push_back({std::string(requirement(*id).id), Verdict::Violated, story, subcase, 1});
+    found.findings.push_back(
+        {std::string(requirement(*id).id), Verdict::Violated, story, subcase, 1, complaint_.bridge_alone});
   }
 
   std::string calls_of(const Reproducer& reproducer) const {
@@ -262,7 +266,7 @@ class Soak::Inquiry {
     const auto id = programs::blame(reproducer.script, reproducer.failure, reproducer.is_minimal);
     const DeviceDescription& device = soak_.device_;
     std::string story = formatted("Seen on {} ({} {}):\n{}", device.name, device.platform, device.driver_version,
-                                  indented(complaint_, "  "));
+                                  indented(complaint_.detail, "  "));
     if (id) {
       const Requirement& row = requirement(*id);
       story = formatted("Violates {} ({}):\n  {}\n{}", row.id, row.source, row.statement, story);
@@ -286,8 +290,8 @@ class Soak::Inquiry {
   const programs::Target target_;
   programs::Search search_;
   Failure sought_;
-  std::string complaint_;  // from the latest run that failed in that way
-  int rounds_ = 1;         // of each trial
+  Finding complaint_;  // from the latest run that failed in that way
+  int rounds_ = 1;     // of each trial
   int processes_left_ = 0;
   int trials_left_ = 0;
 };

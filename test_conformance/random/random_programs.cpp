@@ -107,13 +107,18 @@ USVM_TEST(random_programs_mixed, "Random sequences that mix all types keep memor
   run_programs(target_for(venue), venue);
 }
 
-USVM_TEST(random_programs_two_devices, "Random sequences on two devices keep memory and queries right",
+USVM_TEST(random_programs_across_devices, "Random sequences on two devices keep memory and queries right",
           whole_device(feature::two_devices)) {
   const Device* peer = platform().peer();
   if (peer == nullptr && !is_long_search()) skip_case("sub-devices get random programs under --thorough and --soak");
   DevicePair& pair = two_devices();
-  const UseSession use(*pair.first);
   const Device& second = pair.second->device();
+  // One kernel object goes to both devices, so its program is built for both even if they are not alike.
+  static Session& first =
+      *new Session(pair.first->device(), cl::Context(pair.first->context(), true),
+                   std::make_shared<Programs>(pair.first->context(), std::vector{pair.first->device().id, second.id},
+                                              Programs::Batching::EachFile));
+  const UseSession use(first);
   Venue venue{.partner = pair.second.get()};
   for (const SvmType& each : device().types) {
     const SvmType* there = second.counterpart(each);
@@ -126,9 +131,7 @@ USVM_TEST(random_programs_two_devices, "Random sequences on two devices keep mem
   target.partner = peer != nullptr ? Partner::OtherDevice : Partner::OtherHalf;
   target.partner_index = static_cast<std::uint32_t>(std::ranges::find(all, second.id) - all.begin());
   target.largest_data_type = std::min<size_t>(target.largest_data_type, second.largest_data_type);
-  // Another context needs builds of its own, and only twins share them.
-  target.has_kernels =
-      is_long_search() && second.features == device().features && second.group_size == target.group_size;
+  target.has_kernels = is_long_search() && second.group_size == target.group_size;  // builds are slow
   run_programs(target, venue);
 }
 
