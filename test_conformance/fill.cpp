@@ -1,13 +1,8 @@
-#include "test_conformance/support/sizes.hpp"
+#include "test_conformance/support/command_checks.hpp"
+#include "test_conformance/support/pointers.hpp"
 
 namespace usvm {
 namespace {
-
-Axis<size_t> pattern_widths() {
-  std::vector<size_t> widths;
-  for (size_t width = 1; width <= device().largest_data_type; width *= 2) widths.push_back(width);
-  return axis("width", widths);
-}
 
 cl_int enqueue_fill(void* pointer, ByteView pattern, size_t size) {
   return clEnqueueSVMMemFill(queue(), pointer, pattern.data(), pattern.size(), size, 0, nullptr, nullptr);
@@ -66,9 +61,11 @@ USVM_TEST(fill_large, "Large fills reach their last byte", each_type(req::fill_p
     check_fill(req::fill_pattern, target, random_bytes(width), offset, medium);
   }
   const size_t large = large_size(kLarge);
-  Region large_target(type(), large + kMargin);
-  const auto widths = settings().thorough ? pattern_widths() : axis<size_t>("width", {device().largest_data_type});
-  for (size_t width : subcases(widths)) check_fill(req::fill_pattern, large_target, random_bytes(width), width, large);
+  const size_t widest = device().largest_data_type;
+  Region large_target(Allocation(type(), large + kMargin), {}, widest, large - widest);
+  for (size_t width : subcases(settings().thorough ? pattern_widths() : axis<size_t>("width", {1, widest}))) {
+    check_fill(req::fill_pattern, large_target, random_bytes(width), widest, large);
+  }
 }
 
 USVM_TEST(fill_system_memory, "Ordinary memory can be filled", each_type(req::fill_system_memory)) {
@@ -83,7 +80,7 @@ USVM_TEST(fill_system_memory, "Ordinary memory can be filled", each_type(req::fi
 USVM_TEST(fill_capabilities, "DEVICE_WRITE is all that a fill needs", each_type(req::fill_capabilities)) {
   constexpr auto kNoHost = CL_SVM_ALLOC_ACCESS_HOST_NOREAD_KHR | CL_SVM_ALLOC_ACCESS_HOST_NOWRITE_KHR;
   for (auto access : subcases(axis<cl_bitfield>("access", {0, kNoHost, CL_SVM_ALLOC_ACCESS_DEVICE_NOREAD_KHR}))) {
-    if (legal_routes(type().capabilities, access, Direction::Read).empty()) continue;
+    if (!is_checkable(type().capabilities, access)) continue;
     Region target(Allocation(type(), kPage, {.access = access}));
     check_fill(req::fill_capabilities, target, random_bytes(4), 0, kPage);
   }
@@ -105,6 +102,20 @@ USVM_TEST(fill_pattern_copied, "The pattern may be overwritten once the call ret
   }
 }
 
+USVM_TEST(fill_zero_size, "An empty fill is a command like any other", each_type(req::fill_zero_size)) {
+  const Allocation memory(type(), kPage);
+  const Allocation host(host_memory(), kPage);
+  const auto pointers = axis<Named<void*>>(
+      "to", {{"start", memory.begin()}, {"end", memory.at(kPage)}, {"host", host.begin()}, {"wild", wild_pointer()}});
+  for (auto [to, width] : subcases(pointers, pattern_widths()))
+    EXPECT_OK(req::fill_zero_size, enqueue_fill(to.value, random_bytes(width), 0));
+  CommandBench bench;
+  for (auto [command, where] : subcases(commands({Command::EmptyFill, Command::NullFill}), side_queues())) {
+    check_event_type(req::fill_zero_size, bench, command);
+    check_held(req::fill_zero_size, bench, command, where.value, Hold::WaitList, true);
+  }
+}
+
 USVM_TEST(fill_errors, "A malformed fill is refused", each_type(req::fill_misaligned)) {
   const Allocation target(type(), 4 * kPage);
   const Bytes pattern = random_bytes(kPage);
@@ -122,7 +133,7 @@ USVM_TEST(fill_errors, "A malformed fill is refused", each_type(req::fill_misali
   }
   for (auto [width, count] : subcases(axis<size_t>("width", {0, 3, 5, 6, 12, 24, 48, 96, 127, 129, 256, 512, 4096}),
                                       axis<size_t>("patterns", {2, 0}))) {
-    const size_t address = reinterpret_cast<std::uintptr_t>(target.begin());
+    const size_t address = as_number(target.begin());
     const size_t aligned = width == 0 ? 0 : (width - address % width) % width;
     EXPECT_ERROR(req::fill_bad_pattern_size, CL_INVALID_VALUE,
                  fill(aligned, pattern.data(), width, std::max<size_t>(width, 1) * count));

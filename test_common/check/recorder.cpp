@@ -151,6 +151,7 @@ bool expect_code(RequirementId id, std::initializer_list<cl_int> allowed, cl_int
   if (std::ranges::count(allowed, actual) != 0) return expect(id, true, "");
   std::vector<std::string> names;
   for (cl_int code : allowed) names.push_back(error_name(code));
+  names.erase(std::unique(names.begin(), names.end()), names.end());
   return expect(id, false, "expected {}, actual {}\n  from {}", joined(names, " or "), error_name(actual),
                 progress().call.get());
 }

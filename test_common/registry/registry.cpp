@@ -19,6 +19,12 @@ std::vector<Test>& registered_tests() {
 
 Condition::Condition(Capabilities capabilities) : needs(joined(capability_names(capabilities), " ")) {}
 
+Condition Condition::any_of(Capabilities capabilities) {
+  Condition any;
+  any.needs = joined(capability_names(capabilities), "|");
+  return any;
+}
+
 Condition operator&(Condition left, const Condition& right) {
   left.needs += " " + right.needs;
   return left;

@@ -22,6 +22,7 @@ struct Condition {
   Condition(Capabilities capabilities);
   Condition(Feature feature) : needs(feature.name) {}
   Condition() = default;
+  static Condition any_of(Capabilities capabilities);
 
   std::string needs;
 };

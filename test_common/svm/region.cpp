@@ -54,28 +54,31 @@ bool Region::holds_expected() const {
   return !difference_by(setup_route(Direction::Read), 0, size());
 }
 
-bool Region::report(RequirementId id, const std::optional<std::string>& difference) {
+bool Region::report(RequirementId id, Route reader, const std::optional<std::string>& difference) {
   if (!difference) return expect(id, true, "");
+  const SetupScope setup;
+  const UseSession use(home());
   settle();
   // Should a route be what is broken, it fails here, and its own test names the fault.
-  write(0, expected_);
-  if (!holds_expected()) {
+  scramble();
+  if (difference_by(reader, 0, size())) {
     fail_setup(formatted("{} memory written by {} and read back by {} is not the same", type().label,
-                         name_of(setup_route(Direction::Write)), name_of(setup_route(Direction::Read))));
+                         name_of(setup_route(Direction::Write)), name_of(reader)));
   }
   return expect(id, false, "{}", *difference);
 }
 
-bool expect_contents(RequirementId id, Region& region) {
+bool expect_contents(RequirementId id, Region& region, std::optional<Route> reader) {
   checking(id);
   STEP(clFinish(queue()));
+  const Route route = reader.value_or(region.setup_route(Direction::Read));
   std::optional<std::string> difference;
   {
     const SetupScope setup;
     const UseSession use(region.home());
-    difference = region.difference_by(region.setup_route(Direction::Read), 0, region.size());
+    difference = region.difference_by(route, 0, region.size());
   }
-  return region.report(id, difference);
+  return region.report(id, route, difference);
 }
 
 bool expect_read_by(RequirementId id, Route route, Region& region, size_t offset, size_t size) {

@@ -44,18 +44,18 @@ class Region : public Allocation {
  private:
   Route setup_route(Direction direction) const;
   std::optional<std::string> difference_by(Route route, size_t offset, size_t size) const;
-  bool report(RequirementId id, const std::optional<std::string>& difference);
+  bool report(RequirementId id, Route reader, const std::optional<std::string>& difference);
 
   RouteSet avoided_;
   Data expected_;
 
-  friend bool expect_contents(RequirementId id, Region& region);
+  friend bool expect_contents(RequirementId id, Region& region, std::optional<Route> reader);
   friend bool expect_read_by(RequirementId id, Route route, Region& region, size_t offset, size_t size);
 };
 
 // Waits for the current session's queue, and compares. If the fault turns out to lie in setting up or reading back,
 // the case fails without blaming the requirement.
-bool expect_contents(RequirementId id, Region& region);
+bool expect_contents(RequirementId id, Region& region, std::optional<Route> reader = {});
 
 // With the route itself under test, from the current session.
 bool expect_read_by(RequirementId id, Route route, Region& region, size_t offset, size_t size);

@@ -51,13 +51,16 @@ Session::Session(Device device, cl::Context context, std::shared_ptr<Programs> p
 
 Session::~Session() { std::erase(live_sessions, this); }
 
+cl::CommandQueue make_queue(cl_context context, cl_device_id device, cl_command_queue_properties properties) {
+  const SetupScope setup;
+  cl_int error = kUnwrittenError;
+  cl::CommandQueue made(clCreateCommandQueue(context, device, properties, &error));
+  if (error != CL_SUCCESS) fail_setup("clCreateCommandQueue gave " + error_name(error));
+  return made;
+}
+
 cl_command_queue Session::lazy_queue(cl::CommandQueue& slot, cl_command_queue_properties properties) {
-  if (slot() == nullptr) {
-    const SetupScope setup;
-    cl_int error = kUnwrittenError;
-    slot() = clCreateCommandQueue(context(), device_.id, properties, &error);
-    if (error != CL_SUCCESS) fail_setup("clCreateCommandQueue gave " + error_name(error));
-  }
+  if (slot() == nullptr) slot = make_queue(context(), device_.id, properties);
   return slot();
 }
 

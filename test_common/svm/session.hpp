@@ -11,6 +11,9 @@
 
 namespace usvm {
 
+// A queue that no session waits for.
+cl::CommandQueue make_queue(cl_context context, cl_device_id device, cl_command_queue_properties properties);
+
 // One device in one context, with its queues and programs.
 class Session {
  public:

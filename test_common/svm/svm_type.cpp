@@ -13,9 +13,8 @@ SvmType make_type(std::string label, int index, Capabilities capabilities, Origi
   auto add = [&](Feature feature, bool present) {
     if (present) type.features.emplace(feature.name);
   };
-  auto has_route = [&](Direction direction) { return !legal_routes(capabilities, 0, direction).empty(); };
   add(origin == Origin::Table ? feature::ext_type : Feature{type.label}, true);
-  add(feature::checkable, has_route(Direction::Read) && has_route(Direction::Write));
+  add(feature::checkable, is_checkable(capabilities));
   add(feature::host_accessible, type.has(common_type::kHostAccess));
   add(feature::fine_grain, type.has(common_type::Fine));
   add(feature::mappable, is_mappable(capabilities));
@@ -48,6 +47,11 @@ std::vector<Route> legal_routes(Capabilities capabilities, cl_svm_alloc_access_f
   if (device_may && has_all(capabilities, can::SingleAddressSpace)) routes.push_back(Route::Copy);
   if (device_may) routes.push_back(Route::Kernel);
   return routes;
+}
+
+bool is_checkable(Capabilities capabilities, cl_svm_alloc_access_flags_khr access) {
+  return !legal_routes(capabilities, access, Direction::Read).empty() &&
+         !legal_routes(capabilities, access, Direction::Write).empty();
 }
 
 std::vector<SvmType> svm_types(std::span<const Capabilities> table, cl_device_svm_capabilities core,

@@ -31,6 +31,9 @@ std::string_view name_of(Direction direction);
 // The routes that are legal for memory with these capabilities, allocated with these access flags.
 std::vector<Route> legal_routes(Capabilities capabilities, cl_svm_alloc_access_flags_khr access, Direction direction);
 
+// Whether it has a route in each direction, so that a test can know its contents.
+bool is_checkable(Capabilities capabilities, cl_svm_alloc_access_flags_khr access = 0);
+
 // The entries of the extension's table that are not 0, then whichever of core_coarse, core_fine and malloc exist.
 std::vector<SvmType> svm_types(std::span<const Capabilities> table, cl_device_svm_capabilities core,
                                const FeatureSet& device_features);

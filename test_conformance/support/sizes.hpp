@@ -13,6 +13,10 @@ inline constexpr size_t kPage = 4 * KiB;
 inline constexpr size_t kSmallRoom = 72 * KiB + 3;
 Axis<size_t> small_sizes();
 Axis<size_t> offsets(std::string_view name = "offset");
+// The powers of two up to the largest data type.
+Axis<size_t> data_type_sizes(std::string_view name);
+inline Axis<size_t> pattern_widths() { return data_type_sizes("width"); }
+inline Axis<size_t> alignments() { return data_type_sizes("alignment"); }
 
 inline constexpr size_t kMedium = 2 * MiB;
 inline constexpr size_t kLarge = 32 * MiB;

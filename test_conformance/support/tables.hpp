@@ -9,6 +9,10 @@ inline std::vector<Capabilities> platform_table() {
   return query_array<Capabilities>(clGetPlatformInfo, device().platform, CL_PLATFORM_SVM_TYPE_CAPABILITIES_KHR);
 }
 
+inline bool table_offers(Capabilities wanted) {
+  return std::ranges::any_of(device().table, [&](Capabilities entry) { return entry != 0 && has_all(entry, wanted); });
+}
+
 // The device's types that meet a condition. Of a long table it takes a sample, so that no case grows with the table.
 inline std::vector<const SvmType*> some_types(const Condition& condition) {
   constexpr size_t kMost = 9;
@@ -26,5 +30,16 @@ inline const SvmType& type_on(const Session& where) {
   if (counterpart == nullptr) skip_case("the second device lacks this type");
   return *counterpart;
 }
+
+// Makes current a context that holds one of two devices. A parent and its own sub-device would not be strangers.
+class LoneDevice {
+ public:
+  LoneDevice() : use_(platform().peer() != nullptr ? session() : own_.emplace(sub_devices()[0])) {}
+  cl_device_id outsider() const { return own_ ? sub_devices()[1].id : platform().peer()->id; }
+
+ private:
+  std::optional<Session> own_;
+  UseSession use_;
+};
 
 }  // namespace usvm

@@ -1,0 +1,104 @@
+#include "test_conformance/support/command_buffer.hpp"
+
+namespace usvm {
+namespace {
+
+constexpr cl_device_info kBufferCapabilities = 0x12A9;
+constexpr cl_device_info kRequiredQueueProperties = 0x12AA;
+constexpr cl_device_info kSupportedQueueProperties = 0x129A;
+constexpr cl_device_info kUpdatableFieldsOfDevice = 0x12B0;
+constexpr cl_properties kBufferFlags = 0x1293;
+constexpr cl_properties kUpdatableFields = 0x12B1;
+
+cl_bitfield device_bits(cl_device_info name) { return query_value<cl_bitfield>(clGetDeviceInfo, device().id, name); }
+
+// The arguments must have exactly the types of the function's parameters.
+template <class Result = cl_int, class... Arguments>
+Result call_by_name(const char* name, Arguments... arguments) {
+  void* address = clGetExtensionFunctionAddressForPlatform(device().platform, name);
+  if (address == nullptr) fail_setup(formatted("the driver has no {}", name));
+  return reinterpret_cast<Result(CL_API_CALL*)(Arguments...)>(address)(arguments...);
+}
+
+// The properties came to the SVM commands with 0.9.5.
+template <class... Own>
+cl_int record_svm(const char* name, void* buffer, const Recording& how, Own... own) {
+  buffer = how.buffer.value_or(buffer);
+  return device().has(feature::command_buffer_properties)
+             ? call_by_name(name, buffer, how.queue, how.properties, own..., how.wait_count, how.wait_list,
+                            how.sync_point, how.handle)
+             : call_by_name(name, buffer, how.queue, own..., how.wait_count, how.wait_list, how.sync_point, how.handle);
+}
+
+}  // namespace
+
+bool can_update(cl_bitfield fields) { return has_all(device_bits(kUpdatableFieldsOfDevice), fields); }
+bool command_buffers_take_several_queues() { return has_any(device_bits(kBufferCapabilities), 1U << 4); }
+
+bool command_buffers_run_out_of_order() {
+  const bool has_query = device().command_buffer_version >= CL_MAKE_VERSION(0, 9, 6);
+  return device().has(feature::out_of_order) &&
+         (has_query ? has_any(device_bits(kSupportedQueueProperties), CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE)
+                    : has_any(device_bits(kBufferCapabilities), 1U << 3));
+}
+
+cl::CommandQueue command_buffer_queue(bool out_of_order) {
+  const cl_bitfield properties =
+      device_bits(kRequiredQueueProperties) | (out_of_order ? CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE : 0);
+  return make_queue(context(), device().id, properties);
+}
+
+CommandBuffer::CommandBuffer(Options options) {
+  const SetupScope setup;
+  std::vector<cl_command_queue> handles;
+  while (handles.size() < options.queue_count)
+    handles.push_back(queues_.emplace_back(command_buffer_queue(options.out_of_order))());
+  const cl_properties is_mutable[] = {kBufferFlags, 1U << 1, 0};
+  cl_int error = kUnwrittenError;
+  begin_step("clCreateCommandBufferKHR");
+  handle_ = call_by_name<void*>("clCreateCommandBufferKHR", static_cast<cl_uint>(handles.size()), handles.data(),
+                                options.is_mutable ? is_mutable : nullptr, &error);
+  finish_step(error);
+}
+
+CommandBuffer::~CommandBuffer() {
+  const SetupScope setup;
+  call_by_name("clReleaseCommandBufferKHR", handle_);
+}
+
+cl_int CommandBuffer::copy(void* destination, const void* source, size_t size, const Recording& how) const {
+  return record_svm("clCommandSVMMemcpyKHR", handle_, how, destination, source, size);
+}
+
+cl_int CommandBuffer::fill(void* pointer, const void* pattern, size_t pattern_size, size_t size,
+                           const Recording& how) const {
+  return record_svm("clCommandSVMMemFillKHR", handle_, how, pointer, pattern, pattern_size, size);
+}
+
+cl_int CommandBuffer::launch(const Kernel& kernel, const Recording& how) const {
+  const size_t* group = &device().group_size;
+  return call_by_name("clCommandNDRangeKernelKHR", handle_, how.queue, how.properties, kernel.handle(), cl_uint{1},
+                      static_cast<const size_t*>(nullptr), group, group, how.wait_count, how.wait_list, how.sync_point,
+                      how.handle);
+}
+
+cl_int CommandBuffer::launch_updatable(const Kernel& kernel, cl_bitfield fields, MutableCommand& command) const {
+  const cl_properties properties[] = {kUpdatableFields, fields, 0};
+  return launch(kernel, {.properties = properties, .handle = &command});
+}
+
+cl_int CommandBuffer::finalize() const { return call_by_name("clFinalizeCommandBufferKHR", handle_); }
+
+cl_int CommandBuffer::update(const MutableUpdate& change) const {
+  const cl_uint is_dispatch = 0;
+  const void* changes[] = {&change};
+  return call_by_name("clUpdateMutableCommandsKHR", handle_, cl_uint{1}, &is_dispatch, +changes);
+}
+
+cl_int CommandBuffer::run() const {
+  void* none = nullptr;
+  const cl_int error = call_by_name("clEnqueueCommandBufferKHR", cl_uint{0}, none, handle_, cl_uint{0}, none, none);
+  return error == CL_SUCCESS ? clFinish(own_queue()) : error;
+}
+
+}  // namespace usvm
