@@ -225,15 +225,21 @@ USVM_TEST(arg_system_launch_refused, "Without system SVM, an ordinary pointer is
   EXPECT_ERROR(id, CL_INVALID_OPERATION, launch_with(report, host.begin()));
 }
 
-USVM_TEST(arg_errors, "A NULL kernel and an index past the parameters are refused", each_type()) {
-  const Allocation memory(type(), 128);
+USVM_TEST(arg_bad_index, "An index past the parameters is refused", whole_device().in(Stage::Hazardous)) {
   const AddressReport report;
-  EXPECT_ERROR(req::arg_null_kernel, CL_INVALID_KERNEL, clSetKernelArgSVMPointer(nullptr, 0, memory.begin()));
-  for (cl_uint index : subcases(axis<cl_uint>("index", {3, 4, 257, 0x10001, 0x80000001, CL_UINT_MAX}))) {
-    EXPECT_ERROR(req::arg_bad_index, CL_INVALID_ARG_INDEX, report.kernel().set(index, memory.begin()));
-    if (applies(feature::ext))
-      EXPECT_ERROR(req::arg_bad_index, CL_INVALID_ARG_INDEX, report.kernel().set(index, nullptr));
+  std::vector<Allocation> alive;
+  std::vector<Named<const void*>> values;
+  for (const SvmType* each : some_types({})) values.push_back({each->label, alive.emplace_back(*each, 128).begin()});
+  if (applies(feature::ext)) values.push_back({"null", nullptr});
+  for (auto [index, pointer] :
+       subcases(axis<cl_uint>("index", {3, 4, 257, 0x10001, 0x80000001, CL_UINT_MAX}), axis("pointer", values))) {
+    EXPECT_ERROR(req::arg_bad_index, CL_INVALID_ARG_INDEX, report.kernel().set(index, pointer.value));
   }
+}
+
+USVM_TEST(arg_null_kernel, "A NULL kernel is refused", each_type()) {
+  const Allocation memory(type(), 128);
+  EXPECT_ERROR(req::arg_null_kernel, CL_INVALID_KERNEL, clSetKernelArgSVMPointer(nullptr, 0, memory.begin()));
 }
 
 USVM_TEST(clone_arguments, "A clone has its source's arguments, and keeps its own from then on",

@@ -17,7 +17,7 @@ bool callback_has_come() { return !free_calls().empty(); }
 
 void CL_CALLBACK note_free(cl_command_queue queue, cl_uint count, void* pointers[], void* user_data) {
   const std::lock_guard lock(notes_mutex);
-  notes.push_back({queue, {pointers, pointers + (pointers == nullptr ? 0 : count)}, user_data});
+  notes.push_back({queue, std::vector<void*>(pointers, pointers + (pointers == nullptr ? 0 : count)), user_data});
 }
 
 void forget_free_calls() {
