@@ -209,7 +209,7 @@ cl_int launch_with(const AddressReport& report, const void* pointer) {
 }
 
 USVM_TEST(arg_wild_launch, "Whether a kernel runs with a wild argument",
-          whole_device(Condition(req::arg_wild_launch) & feature::svm).in(Stage::Hazardous)) {
+          whole_device(Condition(req::arg_wild_launch) & feature::svm)) {
   const AddressReport report;
   observe(req::arg_wild_launch,
           "the launch is " + acceptance(UNDER(req::arg_wild_launch, launch_with(report, wild_pointer()))));

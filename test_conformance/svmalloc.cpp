@@ -22,12 +22,13 @@ Allocation expect_core_allocation(RequirementId id, cl_svm_mem_flags flags, size
   return Allocation::adopt(type(), pointer, size, access);
 }
 
-void expect_core_refusal(RequirementId id, cl_svm_mem_flags flags, size_t size = 1024, cl_uint alignment = 0) {
+bool expect_core_refusal(RequirementId id, cl_svm_mem_flags flags, size_t size = 1024, cl_uint alignment = 0) {
   void* pointer = UNDER(id, clSVMAlloc(context(), flags, size, alignment));
   if (!expect(id, pointer == nullptr, "clSVMAlloc gave a pointer for flags {:#x}, size {} and alignment {}", flags,
               size, alignment)) {
     clSVMFree(context(), pointer);
   }
+  return pointer == nullptr;
 }
 
 USVM_TEST(svmalloc_success, "clSVMAlloc gives usable memory for each access flag", each_type(req::svmalloc_success)) {
@@ -71,8 +72,9 @@ USVM_TEST(svmalloc_errors, "A malformed call of clSVMAlloc gives NULL", each_typ
       expect_core_refusal(req::svmalloc_bad_alignment, flags, 1024, alignment);
     for (cl_uint alignment : {0, 64}) expect_core_refusal(req::svmalloc_zero_size, flags, 0, alignment);
     if (!applies(req::svmalloc_above_max)) continue;
-    for (size_t size : {device().max_allocation + 1, SIZE_MAX})
-      expect_core_refusal(req::svmalloc_above_max, flags, size);
+    if (expect_core_refusal(req::svmalloc_above_max, flags, device().max_allocation + 1)) {
+      expect_core_refusal(req::svmalloc_above_max, flags, SIZE_MAX);
+    }
   }
 }
 

@@ -1,5 +1,5 @@
 usvm_library(usvm_runner)
-target_link_libraries(usvm_runner PUBLIC usvm_registry usvm_programs PRIVATE usvm_baseline CLI11::CLI11 nlohmann_json::nlohmann_json)
+target_link_libraries(usvm_runner PUBLIC usvm_registry usvm_programs PRIVATE usvm_baseline usvm_model_file CLI11::CLI11 nlohmann_json::nlohmann_json)
 # The loader that the build found is the fallback for one that ignores layers.
 file(REAL_PATH "${OpenCL_LIBRARY}" loader)
 cmake_path(GET loader PARENT_PATH loader_folder)

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cstdio>
 
+#include "layers/model/model_file.hpp"
 #include "test_common/base/text.hpp"
 #include "test_common/gate/skip_list.hpp"
 #include "test_common/runner/console.hpp"
@@ -83,6 +84,8 @@ void prepare(const Options& options) {
   const std::vector<std::string>& names = options.selection.names;
   settings().few_cases = !names.empty() && (options.selection.tests().size() <= 2 ||
                                             (names.size() <= 8 && std::ranges::all_of(names, names_one_case)));
+  // Inside a worker, the loader would only drop a model that refuses its file.
+  if (!options.model.empty()) model::read_model_file(options.model);
   request_layers(options);
 }
 

@@ -71,6 +71,8 @@ void Supervisor::deal(std::span<const Case> cases, Stage stage, size_t slot_coun
 
 // In reverse, so that no case runs again after one that it followed the first time.
 void Supervisor::deal_retries(Slot& slot) {
+  // Each death gives the next case a clean worker, so a test that died twice has already shown that it repeats.
+  std::erase_if(retries_, [&](const Job& job) { return job.killed_worker && deaths_[job.planned->test] > 1; });
   if (retries_.empty()) return;
   if (slot.is_used) retire(slot);
   slot.waiting.insert(slot.waiting.end(), retries_.rbegin(), retries_.rend());
@@ -87,6 +89,7 @@ void Supervisor::run(std::span<const Case> cases, Listener listener) {
   for (Stage stage : {Stage::Alone, Stage::Huge}) deal(cases, stage, 1);
   work_until_done();
 
+  settings().few_cases = true;  // for the workers that start from here on
   for (Stage stage : {Stage::Hazardous, Stage::Undefined, Stage::Exit}) deal(cases, stage, 1);
   if (slots_.size() > 1) deal_retries(slots_.back());
   work_until_done();
@@ -143,7 +146,9 @@ void Supervisor::finish_job(Slot& slot, CaseResult result) {
     listener_.on_retry({result.name, failed ? Retry::Repeats : passed_now, failed ? "" : job.follows});
   } else {
     listener_.on_result(result);
-    if (failed && settings().soak_seconds == 0) retries_.push_back({job.planned, true, slot.last_failure});
+    const bool died = result.ending == Ending::Crash || result.ending == Ending::Hang;
+    if (died) ++deaths_[job.planned->test];
+    if (failed && settings().soak_seconds == 0) retries_.push_back({job.planned, true, slot.last_failure, died});
   }
   if (failed) slot.last_failure = result.name;
   if (!slot.worker) return;

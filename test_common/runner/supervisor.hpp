@@ -3,6 +3,7 @@
 
 #include <deque>
 #include <functional>
+#include <map>
 #include <memory>
 #include <span>
 
@@ -33,6 +34,7 @@ class Supervisor {
     const Case* planned;
     bool is_retry = false;
     std::string follows;  // for a retry: the case that had last failed in the same worker
+    bool killed_worker = false;
   };
 
   struct Slot {
@@ -59,6 +61,7 @@ class Supervisor {
   HangSites hang_sites_;
   Soak soak_{options_, hang_sites_};
   std::vector<Job> retries_;
+  std::map<const Test*, int> deaths_;
   std::optional<CaseResult> failed_start_;  // the first, until a case is charged with it
   int failed_starts_in_a_row_ = 0;
   bool may_steal_ = true;
