@@ -40,7 +40,7 @@ inline constexpr std::uint32_t kOutOfOrderQueue = 2;
 inline constexpr std::uint32_t kLargestSize = (2 << 20) + 4096;
 
 // The comments say what Step::kind and Step::detail mean.
-enum class Action : std::uint8_t {
+enum class Action : std::uint32_t {
   Allocate,       // a type, or kBufferType; access flags
   Wrap,           // makes a buffer on the `other` memory
   Free,           // a FreeWay
@@ -97,7 +97,6 @@ struct Step {
   std::uint32_t habits = 0;
   std::uint32_t seed = 0;  // of the data
 
-  auto operator<=>(const Step&) const = default;
   bool has(std::uint32_t wanted) const { return (habits & wanted) != 0; }
 };
 

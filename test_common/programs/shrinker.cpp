@@ -3,6 +3,8 @@
 #include <set>
 #include <tuple>
 
+#include "test_common/check/data.hpp"
+
 namespace usvm::programs {
 namespace {
 
@@ -49,7 +51,8 @@ class Shrinker {
     if (!can_afford_more_) return false;
     Compiled candidate = compile(program, target_, avoided_);
     if (candidate.program.empty() || complexity(candidate) >= complexity(best_)) return false;
-    if (!tried_.insert(candidate.program).second) return false;
+    const ByteView spelling = bytes_of(candidate.program);
+    if (!tried_.emplace(spelling.begin(), spelling.end()).second) return false;
     const std::optional<Failure> failure = trial_(candidate.program);
     can_afford_more_ = failure.has_value();
     if (!failure || !failure->resembles(best_.failure)) return false;
@@ -159,7 +162,7 @@ class Shrinker {
   const Target& target_;
   const Suspects avoided_;
   const Trial& trial_;
-  std::set<Program> tried_;
+  std::set<Bytes> tried_;
   bool has_progressed_ = false;
   bool can_afford_more_ = true;
 };
