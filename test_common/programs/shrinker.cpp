@@ -150,6 +150,21 @@ class Shrinker {
         });
       }
     }
+    if (action == Action::Launch) {  // any command that is still writing may do as well
+      for (std::uint32_t name : memory_names()) {
+        attempt_on(index, [&](Step& step) {
+          step = {.action = Action::Write,
+                  .memory = name,
+                  .size = kLargestSize,
+                  .kind = static_cast<std::uint32_t>(Route::Copy),
+                  .queue = step.queue,
+                  .habits = step.habits | habit::kNonBlocking};
+        });
+      }
+    }
+    if (action == Action::SetArgument) {  // NULL, or a buffer, may be there only because something had to be
+      for (std::uint32_t name : memory_names()) attempt_on(index, [&](Step& step) { step.memory = name; });
+    }
     for (const auto choice : kChoices) {
       if (choice != &Step::size) attempt_on(index, [&](Step& step) { step.*choice = 0; });
     }
