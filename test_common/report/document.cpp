@@ -69,10 +69,8 @@ class Document {
 
     std::vector<std::string> defects;
     for (const Defect& defect : run.conclusion.defects) {
-      const Evidence& first = defect.evidence.front();
-      const std::string seen = describe_evidence(first);
-      defects.push_back(formatted("{}{}: {} (case {})", defect_name(defect), on_types(defect.types),
-                                  excerpt(seen.substr(0, seen.find('\n')), 240), first.result->name));
+      defects.push_back(formatted("{}{}: {} (case {})", defect_name(defect), on_types(defect.types), gist_of(defect),
+                                  defect.evidence.front().result->name));
     }
     if (!defects.empty()) {
       out_.heading(3, "What is broken");

@@ -166,6 +166,7 @@ class PageData {
     for (const Defect& defect : assessed.conclusion.defects) {
       defects.push_back({{"row", defect.requirement},
                          {"test", defect.test},
+                         {"gist", gist_of(defect)},
                          {"types", defect.types},
                          {"evidence", evidence_data(run, defect.evidence)}});
     }

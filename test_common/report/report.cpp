@@ -134,6 +134,13 @@ Report::Report(std::vector<Results> sources) {
   for (ComparedRow& row : rows) row.differs = runs_differ(row);
 }
 
+std::string gist_of(const Defect& defect) {
+  const Evidence& first = defect.evidence.front();
+  const bool has_detail = first.finding != nullptr && !first.finding->detail.empty();
+  const std::string seen = has_detail ? first.finding->detail : describe_evidence(first);
+  return excerpt(seen.substr(0, seen.find('\n')), 240);
+}
+
 std::vector<Answer> answers_of(const Row& row) {
   const Verdict overall = row.verdict();
   std::vector<Answer> answers;

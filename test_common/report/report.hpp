@@ -56,6 +56,9 @@ struct Report {
   std::vector<ComparedRow> rows;
 };
 
+// One line on what went wrong first, without the subcase.
+std::string gist_of(const Defect& defect);
+
 // What a run has to say of a question, with the types that agree put together.
 struct Answer {
   Verdict verdict;

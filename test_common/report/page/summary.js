@@ -32,12 +32,13 @@ function brokenList(run) {
   const item = (defect) => {
     const evidence = evidenceOf(run, defect.evidence);
     const endings = new Set(evidence.map((result) => result.ending).filter((ending) => ending !== "completed"));
+    const gist = defect.gist.replace(/^(crash|hang): /, ""); // the tag before it says so
     return element(
       "li",
       defectButton(
         run,
         defect,
-        element("span.seen", [...endings].map((ending) => element("b", inWords(ending))), evidence[0].detail.split("\n")[0]),
+        element("span.seen", [...endings].map((ending) => element("b", inWords(ending))), gist),
         element("small", { title: defect.types.join(", ") }, typesInBrief(run, defect.types)),
       ),
     );

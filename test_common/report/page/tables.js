@@ -42,7 +42,7 @@ function typesTable(runs) {
     element("tr", element("th", { scope: "row" }, element("code.id", label)), runs.map((run) => typeSummaryCell(run, label))),
   );
   const first = columnHeading("Type", element("small", "with how many of its capabilities are demonstrated"));
-  return table("grid", [first, ...runs.map(runHeading)], element("tbody", rows));
+  return table("grid.types", [first, ...runs.map(runHeading)], element("tbody", rows));
 }
 
 function capabilitiesSection(runs) {
