@@ -10,17 +10,19 @@ import signal
 import subprocess
 import sys
 import tempfile
+import time
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
-from typing import Protocol
+from typing import NamedTuple, Protocol
 
 SOURCE = Path(__file__).resolve().parent.parent
 DEFAULT_DRIVER = Path("/etc/OpenCL/vendors/pocl.icd")
 LONGEST_RUN = 900.0  # seconds
+POLL_INTERVAL = 0.02
 
 
 class Outcome(enum.Enum):
@@ -55,11 +57,20 @@ class Fault:
         return self.name.partition(".")[0]
 
 
+class Violation(NamedTuple):
+    requirement: str
+    case: str
+    subcase: str
+
+
+Enough = Callable[[frozenset[Violation]], bool]
+
+
 @dataclass(frozen=True)
 class Run:
     passed: bool
     struck: frozenset[str]
-    violations: frozenset[tuple[str, str]]  # requirement and case
+    violations: frozenset[Violation]
 
 
 @dataclass(frozen=True)
@@ -91,7 +102,10 @@ class Bench:
         folder = self.drivers / setting.driver if self.drivers else None
         return folder if folder and folder.exists() else None
 
-    def run(self, command: Sequence[str | Path], setting: Setting, fault: str, limit: float, results: bool) -> Run:
+    def run(
+        self, command: Sequence[str | Path], setting: Setting, fault: str, limit: float, enough: Enough | None = None
+    ) -> Run:
+        """With `enough` the program writes a results file, and is stopped once its violations satisfy that."""
         layers = ("model" if setting.model else "bridge", "faults")
         with tempfile.TemporaryDirectory() as folder:
             log, records = Path(folder, "strikes"), Path(folder, "results.jsonl")
@@ -103,30 +117,37 @@ class Bench:
                 "USVM_FAULT": fault,
                 "USVM_FAULT_LOG": str(log),
             }
-            passed = succeeds([*command, *(["--results", records] if results else [])], environment, folder, limit)
-            return Run(passed, frozenset(log.read_text().split()), violations_in(records) if results else frozenset())
+            deadline = time.monotonic() + limit
+
+            def should_stop() -> bool:
+                return time.monotonic() > deadline or (enough is not None and enough(violations_in(records)))
+
+            passed = succeeds([*command, *(["--results", records] if enough else [])], environment, folder, should_stop)
+            return Run(passed, frozenset(log.read_text().split()), violations_in(records))
 
 
-def succeeds(command: Sequence[str | Path], environment: dict[str, str], folder: str, limit: float) -> bool:
+def succeeds(
+    command: Sequence[str | Path], environment: dict[str, str], folder: str, should_stop: Callable[[], bool]
+) -> bool:
     silence = subprocess.DEVNULL
     with subprocess.Popen(
         command, env=environment, cwd=folder, stdout=silence, stderr=silence, start_new_session=True
     ) as process:
         try:
-            return process.wait(limit) == 0
-        except subprocess.TimeoutExpired:
-            return False
+            while process.poll() is None and not should_stop():
+                time.sleep(POLL_INTERVAL)
         finally:
             if process.returncode is None:
                 os.killpg(process.pid, signal.SIGKILL)
+    return process.returncode == 0
 
 
-def violations_in(path: Path) -> frozenset[tuple[str, str]]:
-    lines = path.read_text(encoding="utf-8").splitlines() if path.exists() else []
+def violations_in(path: Path) -> frozenset[Violation]:
+    whole_lines = path.read_bytes().split(b"\n")[:-1] if path.exists() else []
     return frozenset(
-        (finding["requirement"], record["name"])
-        for record in map(json.loads, lines)
-        for finding in record.get("findings", [])
+        Violation(finding["requirement"], record["name"], finding["subcase"])
+        for record in (json.loads(line) for line in whole_lines if b'"violated"' in line)
+        for finding in record["findings"]
         if finding["verdict"] == "violated"
     )
 
@@ -142,34 +163,34 @@ class OurSuite:
         self.bench = bench
         self.program = program
         self.look_elsewhere = look_elsewhere
-        self.without_fault = cache(lambda setting, tests: self.run(setting, tests, "none"))
+        self.without_fault = cache(lambda setting, tests: self.run(setting, tests, "none", lambda _: False))
 
     def tests_of(self, requirement: str) -> tuple[str, ...]:
         words = self.bench.output_of("usvm", "explain", requirement).partition("\n  Tests:")[2].partition("\n\n")[0]
         return tuple(words.replace(",", " ").split()) if words.strip() != "none" else ()
 
-    def run(self, setting: Setting, tests: tuple[str, ...], fault: str) -> Run:
+    def run(self, setting: Setting, tests: tuple[str, ...], fault: str, enough: Enough) -> Run:
         options = ["--jobs", "1", "--timeout-scale", "0.2", *(["--core"] if setting.core else [])]
-        return self.bench.run([self.program, *options, *tests], setting, fault, LONGEST_RUN, results=True)
+        return self.bench.run([self.program, *options, *tests], setting, fault, LONGEST_RUN, enough)
 
     def judge_by(self, fault: Fault, tests: tuple[str, ...]) -> Outcome:
-        run = self.run(fault.setting, tests, fault.name)
+        control = self.without_fault(fault.setting, tests)
+
+        def is_caught(violations: frozenset[Violation]) -> bool:
+            return any(new.requirement == fault.requirement for new in violations - control.violations)
+
+        run = self.run(fault.setting, tests, fault.name, is_caught)
+        if is_caught(run.violations):
+            return Outcome.CAUGHT
         if not run.struck:
             return Outcome.UNREACHED
-        if run.passed:
-            return Outcome.UNNOTICED
-        control = self.without_fault(fault.setting, tests)
-        broken = {requirement for requirement, _ in run.violations - control.violations}
-        if fault.requirement in broken:
-            return Outcome.CAUGHT
-        return Outcome.ELSEWHERE if broken or control.passed else Outcome.UNNOTICED
+        is_noticed = run.violations - control.violations or (control.passed and not run.passed)
+        return Outcome.ELSEWHERE if is_noticed else Outcome.UNNOTICED
 
     def judge(self, fault: Fault) -> Outcome:
         tests = self.tests_of(fault.requirement)
         outcome = self.judge_by(fault, tests) if tests else Outcome.UNREACHED
         if outcome in (Outcome.CAUGHT, Outcome.ELSEWHERE) or not self.look_elsewhere:
-            return outcome
-        if fault.name not in self.without_fault(fault.setting, ()).struck:
             return outcome
         return self.judge_by(fault, ())
 
@@ -188,7 +209,7 @@ class ForeignSuite:
         self.without_fault = cache(lambda setting, test: self.run(setting, [test], "none"))
 
     def run(self, setting: Setting, tests: list[str], fault: str) -> Run:
-        return self.bench.run([self.program, *tests], setting, fault, self.limit, results=False)
+        return self.bench.run([self.program, *tests], setting, fault, self.limit)
 
     def judge(self, fault: Fault) -> Outcome:
         # Until a fault strikes, a run is the same as without it, so the other tests need not run.
