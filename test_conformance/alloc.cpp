@@ -106,8 +106,11 @@ USVM_TEST(alloc_properties_keep_meaning, "Properties change no result", each_typ
 USVM_TEST(alloc_init, "Memory that one side may not write gets its contents from the other",
           each_type(Condition(feature::ext_type) & feature::checkable)) {
   if (applies(req::alloc_init_host_nowrite)) {
-    expect_all_routes_work(req::alloc_init_host_nowrite,
-                           Allocation(type(), kPage + 1, {.access = CL_SVM_ALLOC_ACCESS_HOST_NOWRITE_KHR}));
+    Allocation memory(type(), kPage + 1, {.access = CL_SVM_ALLOC_ACCESS_HOST_NOWRITE_KHR});
+    expect_all_routes_work(req::alloc_init_host_nowrite, memory);
+    Region filled(std::move(memory));
+    UNDER(req::alloc_init_host_nowrite, write_by_fill(filled, 0, filled.size()));
+    expect_contents(req::alloc_init_host_nowrite, filled);
   }
   if (applies(req::alloc_init_device_nowrite)) {
     expect_all_routes_work(req::alloc_init_device_nowrite,

@@ -1,6 +1,7 @@
 // Each capability bit does what it claims.
 #include "test_conformance/support/pointers.hpp"
 #include "test_conformance/support/probes.hpp"
+#include "test_conformance/support/round_trip.hpp"
 #include "test_conformance/support/tables.hpp"
 
 namespace usvm {
@@ -25,6 +26,11 @@ void check_reading(RequirementId id, Route route) {
     memory.write(stretch.offset, noise(stretch.size), writer);
     expect_read_by(id, route, memory, 0, memory.size());
   }
+  if (!is_fillable(memory)) return;
+  for (Stretch stretch : subcases(stretches())) {
+    fill_in_setup(memory, stretch.offset, stretch.size);
+    expect_read_by(id, route, memory, 0, memory.size());
+  }
 }
 
 void check_writing(RequirementId id, Route route) {
@@ -46,8 +52,11 @@ USVM_TEST(cap_host_write, "What the host writes, with no map, is seen", each_typ
   check_writing(req::cap_host_write, Route::Host);
 }
 
-USVM_TEST(cap_host_map, "The host reads and writes under a map", each_type(req::cap_host_map)) {
+USVM_TEST(cap_host_map_read, "The host reads under a map", each_type(req::cap_host_map)) {
   check_reading(req::cap_host_map, Route::Map);
+}
+
+USVM_TEST(cap_host_map_write, "The host writes under a map", each_type(req::cap_host_map)) {
   check_writing(req::cap_host_map, Route::Map);
 }
 

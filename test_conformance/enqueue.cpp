@@ -61,6 +61,9 @@ USVM_TEST(enqueue_eventless, "Asking for no event changes neither effect nor ord
   for (auto [command, with_event] : subcases(svm_commands({RunKernel}), yes_no("event"))) {
     check_held(req::enqueue_eventless, bench, command, session().second_queue(), Hold::EarlierCommand, with_event);
   }
+  for (auto [command, where] : subcases(svm_commands({RunKernel}), spread(side_queues()))) {
+    check_held(req::enqueue_eventless, bench, command, where.value, Hold::WaitList, false);
+  }
 }
 
 USVM_TEST(enqueue_eventless_chain, "A chain of commands without events runs in order, as a SYCL queue would submit it",
@@ -127,6 +130,7 @@ USVM_TEST(enqueue_profiling, "Each command can be profiled", each_type(req::enqu
     if (UNDER(id, bench.enqueue({.queue = session().second_queue(), .event = &done()})) != CL_SUCCESS) continue;
     SETUP(clWaitForEvents(1, &done()));
     const bool may_lack = event_type_of(command) == CL_COMMAND_SVM_FREE && !device().has(feature::opencl_30);
+    cl_ulong start = 0;
     for (cl_profiling_info name : {CL_PROFILING_COMMAND_QUEUED, CL_PROFILING_COMMAND_SUBMIT, CL_PROFILING_COMMAND_START,
                                    CL_PROFILING_COMMAND_END}) {
       cl_ulong time = kUnwritten;
@@ -134,6 +138,8 @@ USVM_TEST(enqueue_profiling, "Each command can be profiled", each_type(req::enqu
       if (expect_code(id, {CL_SUCCESS, may_lack ? CL_PROFILING_INFO_NOT_AVAILABLE : CL_SUCCESS}, error) &&
           error == CL_SUCCESS) {
         expect(id, time != kUnwritten, "no time was written");
+        if (name == CL_PROFILING_COMMAND_START) start = time;
+        if (name == CL_PROFILING_COMMAND_END) expect(id, start <= time, "it starts at {} and ends at {}", start, time);
       }
     }
   }
@@ -161,8 +167,7 @@ USVM_TEST(enqueue_failed_dependency, "A blocking command reports a wait-list eve
   Axis<Command> tried =
       copies.values.empty() ? commands({Map}) : commands({copies.values[rng().below(copies.values.size())], Map});
   if (settings().thorough) tried = blocking_commands();
-  for (auto [command, fails_later, with_event] :
-       subcases(tried, spread(yes_no("fails-later")), spread(yes_no("event")))) {
+  for (auto [command, fails_later, with_event] : subcases(tried, yes_no("fails-later"), spread(yes_no("event")))) {
     check_failed_dependency(req::enqueue_failed_dependency, plain_copy, command, fails_later, with_event);
   }
 }

@@ -38,8 +38,8 @@ void expect_number_followed(RequirementId id, const Kernel& by_number, Region& m
 USVM_TEST(execinfo_pointer_list, "A kernel reaches the whole of each listed allocation",
           each_type(req::execinfo_pointer_list)) {
   constexpr RequirementId id = req::execinfo_pointer_list;
-  Region memory(type(), 3 * kPage + 4, Route::Kernel);
-  for (size_t listed : subcases(axis<size_t>("listed-byte", {0, 1, kPage, 3 * kPage + 3}))) {
+  Region memory(type(), kSmallRoom + 1, Route::Kernel);
+  for (size_t listed : subcases(axis<size_t>("listed-byte", {0, 1, kPage, kSmallRoom}))) {
     Follower follower;
     REQUIRE_OK(id, list_for(follower.kernel(), {memory.at(listed)}));
     follower.expect_follows_all(id, {&memory});
@@ -140,6 +140,27 @@ USVM_TEST(execinfo_indirect_on, "With the flag on, a kernel reaches any allocati
   const Kernel by_number(kernel::follow_number);
   REQUIRE_OK(id, by_number.set_flag(kIndirectFlag, true));
   expect_number_followed(id, by_number, earlier);
+  // A driver may settle what a kernel reaches at its first launch.
+  Follower launched;
+  SETUP(list_for(launched.kernel(), {listed.begin()}));
+  end_case_unless(launched.expect_follows_all(req::execinfo_pointer_list, {&listed}));
+  REQUIRE_OK(id, launched.kernel().set_flag(kIndirectFlag, true));
+  launched.expect_follows_all(id, {&earlier});
+}
+
+USVM_TEST(execinfo_second_device, "The list and the flag work on the last device of a context",
+          each_type(Condition(req::execinfo_pointer_list) & feature::shared_by_two)) {
+  const UseSession use(*two_devices().second);
+  const SvmType& there = type_on(session());
+  if (!applies(req::execinfo_pointer_list, there)) skip_case("kernels cannot follow this type on the second device");
+  Region memory(there, 128, Route::Kernel);
+  Follower listing;
+  REQUIRE_OK(req::execinfo_pointer_list, list_for(listing.kernel(), {memory.begin()}));
+  listing.expect_follows_all(req::execinfo_pointer_list, {&memory});
+  if (!applies(req::execinfo_indirect_on) || !there.has(can::Indirect)) return;
+  Follower flagged;
+  REQUIRE_OK(req::execinfo_indirect_on, flagged.kernel().set_flag(kIndirectFlag, true));
+  flagged.expect_follows_all(req::execinfo_indirect_on, {&memory});
 }
 
 USVM_TEST(execinfo_indirect_accepted, "Either value of the flag leaves lists and arguments working",

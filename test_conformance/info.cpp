@@ -66,6 +66,18 @@ USVM_TEST(info_answers, "Each query tells how the allocation was made", each_typ
   }
 }
 
+USVM_TEST(info_among_many, "An allocation is found among hundreds, with gaps between them",
+          each_type(feature::ext_type)) {
+  constexpr size_t kCount = 300;
+  std::list<Allocation> all;
+  for (size_t number = 0; number < kCount; ++number) all.emplace_back(type(), 1 + rng().below(300));
+  all.remove_if([](const Allocation&) { return rng().below(10) == 0; });
+  for (const Allocation& memory : all) {
+    expect_answer(req::info_base, ask::kBase, memory.at(memory.size() - 1), {as_number(memory.begin())});
+    expect_answer(req::info_size, ask::kSize, memory.begin(), {memory.size()});
+  }
+}
+
 USVM_TEST(info_two_devices, "The answers are about the right device",
           each_type(Condition(feature::ext_type) & feature::shared_by_two)) {
   const DevicePair& pair = two_devices();

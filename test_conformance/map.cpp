@@ -1,4 +1,5 @@
 #include "test_conformance/support/command_checks.hpp"
+#include "test_conformance/support/round_trip.hpp"
 
 namespace usvm {
 namespace {
@@ -60,6 +61,11 @@ USVM_TEST(map_contents, "A map shows the latest data", each_type(req::map_conten
     check_map_shows(memory, offset, memory.size() - offset, flags.value, blocking);
   }
   expect_contents(req::map_contents, memory);
+  if (!is_fillable(memory)) return;
+  for (auto [size, offset] : subcases(axis<size_t>("filled", {1, 65539}), spread(offsets()))) {
+    fill_in_setup(memory, offset, size);
+    expect_read_by(req::map_contents, Route::Map, memory, 0, memory.size());
+  }
 }
 
 USVM_TEST(map_after_work, "A map waits for earlier work", each_type(req::map_contents)) {

@@ -186,6 +186,14 @@ USVM_TEST(memcpy_completion, "The data is there when a copy returns or has been 
   }
 }
 
+USVM_TEST(memcpy_large_completion, "A large copy blocks too, though it may take another path",
+          each_type(req::memcpy_completion)) {
+  CommandBench bench(plain_copy, large_size(kMedium / 2) / 8 * 8);
+  for (Command command : subcases(commands({Command::CopyIn, Command::CopyOut}))) {
+    check_blocks(req::memcpy_completion, bench, command, session().second_queue(), Hold::EarlierCommand, false);
+  }
+}
+
 USVM_TEST(memcpyprops_copies, "The copy with properties copies as the plain one does",
           each_type(req::memcpyprops_no_properties)) {
   using enum Command;

@@ -110,16 +110,21 @@ USVM_TEST(suggest_for_device, "The suggestion suits the associated device",
           whole_device(Condition(feature::ext) & feature::two_devices)) {
   const DevicePair& pair = two_devices();
   const Device* devices[] = {&pair.first->device(), &pair.second->device()};
-  for (auto [number, index] : subcases(counting("device", 2), counting("like-type", device().table.size()))) {
+  for (auto [number, index] :
+       subcases(counting("device", 2),
+                counting("like-type", std::min(devices[0]->table.size(), devices[1]->table.size())))) {
     const Device& named = *devices[number];
-    if (!suits(named, index, 0)) continue;
-    for (Capabilities required : {named.table[index], named.table[index] & can::SingleAddressSpace}) {
+    const Device& other = *devices[1 - number];
+    // What only the other device has must not be suggested.
+    for (Capabilities required :
+         {named.table[index], named.table[index] & can::SingleAddressSpace, other.table[index]}) {
       cl_uint suggested = kNoIndexWritten;
       if (!EXPECT_OK(req::suggest_properties, call_suggest({.required = required, .properties = naming(named.id)},
                                                            &suggested, pair.first->context())))
         continue;
       // Whether it must suit the other device too is open.
-      const bool may_decline = suggested == CL_UINT_MAX && !suits(*devices[1 - number], index, required);
+      const bool may_decline =
+          suggested == CL_UINT_MAX && !(suits(named, index, required) && suits(other, index, required));
       expect(req::suggest_properties, may_decline || suits(named, suggested, required),
              "type {} does not have {} on the associated device", shown(suggested), describe_capabilities(required));
     }

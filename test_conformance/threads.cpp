@@ -1,4 +1,5 @@
 // Several threads at once. Only the main thread may check, so the others keep their first complaint for it.
+#include <atomic>
 #include <chrono>
 #include <latch>
 #include <thread>
@@ -94,6 +95,25 @@ USVM_TEST(thread_allocations, "Threads allocate, query and free at once", each_t
   };
   rehearse(round_of);
   race(200, round_of);
+}
+
+USVM_TEST(thread_hand_over, "One thread queries and frees what another allocated", each_type(req::thread_safe)) {
+  constexpr size_t kSize = 100;
+  const Session& where = session();
+  const SvmType& of = type();
+  std::atomic<void*> waiting = nullptr;
+  auto round_of = [&](size_t /*thread*/, size_t /*round*/, Complaint& complaint) {
+    cl_int error = kUnwrittenError;
+    void* theirs = waiting.exchange(allocate(where, of, kSize, {}, error));
+    if (!complaint.unless_ok(error, "allocating") || theirs == nullptr) return;
+    if (where.device().has(feature::ext)) {
+      complaint.unless(is_known_as(where.context(), theirs, kSize), "a pointer query gave a wrong answer");
+    }
+    complaint.unless_ok(deallocate(where, of, theirs), "freeing");
+  };
+  rehearse(round_of);
+  race(8, round_of);
+  if (waiting != nullptr) deallocate(where, of, waiting);
 }
 
 USVM_TEST(thread_commands, "Threads enqueue at once, on one queue and on several",

@@ -22,6 +22,7 @@ inline constexpr const char* kNoExtension = "model=device_without_extension core
 inline constexpr const char* kNoSvm = "model=device_without_svm";
 inline constexpr const char* kRealHeap = "portable";  // the bridge, since the model is slow to reuse an address
 inline constexpr const char* kNewerPocl = "driver=pocl-7.1";
+inline constexpr const char* kIntel = "driver=intel";
 
 struct Rule {
   Condition condition;

@@ -42,6 +42,20 @@ void expect_all_routes_work(RequirementId id, const Allocation& memory) {
   }
 }
 
+bool is_fillable(const Allocation& memory) { return memory.allows(Route::Kernel, Direction::Write); }
+
+void write_by_fill(Region& memory, size_t offset, size_t size) {
+  const Bytes pattern = random_bytes(1);
+  STEP(clEnqueueSVMMemFill(queue(), memory.at(offset), pattern.data(), 1, size, 0, nullptr, nullptr));
+  STEP(clFinish(queue()));
+  memory.should_hold(offset, repeated(pattern, size));
+}
+
+void fill_in_setup(Region& memory, size_t offset, size_t size) {
+  const SetupScope setup;
+  write_by_fill(memory, offset, size);
+}
+
 void expect_usable(RequirementId id, const Allocation& memory) {
   const std::vector<Route> writers = memory.routes(Direction::Write);
   const std::vector<Route> readers = memory.routes(Direction::Read);

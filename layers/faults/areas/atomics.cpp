@@ -24,10 +24,10 @@ Effect miscompile(const std::string& operation, const std::string& other, const 
                  spelt("atomic_fetch_", "_explicit"));
 }
 
-// Swaps each release store with the statement before it, and dawdles between the two.
-void hoist_release_stores(Call& call) {
+// Moves each release store ahead of the statement before it, with `filler` between the two.
+void hoist_release_stores(Call& call, const std::string& filler) {
   std::string source = source_of(call);
-  const std::string pause = " for (volatile int pause_ = 0; pause_ < 20000; ++pause_) {} ";
+
   for (size_t at = source.size();
        at != 0 && (at = source.rfind("atomic_store_explicit(", at - 1)) != std::string::npos;) {
     const size_t end = source.find(';', at) + 1;
@@ -35,11 +35,16 @@ void hoist_release_stores(Call& call) {
     const std::string store = source.substr(at, end - at);
     if (end == 0 || source[between] != ';' || store.find("memory_order_relaxed") != std::string::npos) continue;
     const size_t start = source.find_last_of(";{}", between - 1) + 1;
-    source.erase(at, end - at).insert(start, " " + store + pause);
+    source.erase(at, end - at).insert(start, " " + store + filler);
     at = start;
   }
   run_with_source(call, source);
 }
+
+const Effect hoist_and_dawdle =
+    INSTEAD(hoist_release_stores(c, " for (volatile int pause_ = 0; pause_ < 20000; ++pause_) {} "));
+// The write before the store stays in a cache that the host never sees.
+const Effect release_without_flush = INSTEAD(hoist_release_stores(c, " if (0) "));
 
 const Condition has_atomics = source_has("atom");
 const Condition is_shared_with_host = source_has("memory_scope_all_");
@@ -51,9 +56,9 @@ const Faults atomic_faults = {
     {"cap.device-atomic/xor-is-or", kAnywhere, has_atomics, miscompile("xor", "or", "OTHER(p, v, ##__VA_ARGS__)")},
     {"cap.device-atomic/64-bit-add-cut-to-32", kAnywhere, has_atomics,
      miscompile("add", "sub", "OTHER(p, sizeof(*(p)) == 8 ? -((v) & 0xffffffff) : -(v), ##__VA_ARGS__)")},
-    {"cap.concurrent-atomic-order/release-store-hoisted", kRacing, is_shared_with_host,
-     INSTEAD(hoist_release_stores(c))},
-    {"sync.atomics/release-store-hoisted", kRacing, is_shared_with_host, INSTEAD(hoist_release_stores(c))},
+    {"cap.concurrent-atomic-order/release-store-hoisted", kRacing, is_shared_with_host, hoist_and_dawdle},
+    {"cap.concurrent-atomic-order/release-flushes-nothing", kAnywhere, is_shared_with_host, release_without_flush},
+    {"sync.atomics/release-store-hoisted", kRacing, is_shared_with_host, hoist_and_dawdle},
     {"sync.atomics/sequential-consistency-is-relaxed", kRacing, is_shared_with_host,
      prepend("#define memory_order_seq_cst memory_order_relaxed\n")},
 };

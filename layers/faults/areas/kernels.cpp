@@ -45,13 +45,13 @@ const Faults argument_faults = {
      BEFORE(c.pointer = c.target->base + c.offset() % (64 * KiB))},
     {"arg.pointer/rounded-down-to-words", kAnywhere, setting&& of(kSvm) && IF(c.address() % 4 != 0),
      BEFORE(c.pointer -= c.address() % 4)},
-    {"arg.pointer/same-allocation-not-updated", kAnywhere,
+    {"arg.persists/same-allocation-not-updated", kAnywhere,
      setting&& of(kSvm) && was_pointer&& IF(argument_of(c).now.allocation == c.target), ignore()},
-    {"arg.pointer/not-updated-after-null", kAnywhere,
+    {"arg.persists/not-updated-after-null", kAnywhere,
      setting&& of(kSvm) &&
          was_pointer&& IF(argument_of(c).now.pointer == nullptr && argument_of(c).earlier == c.pointer),
      ignore()},
-    {"arg.pointer/not-updated-before-a-launch", kAnywhere,
+    {"arg.persists/not-updated-before-a-launch", kAnywhere,
      setting&& of(kSvm) &&
          was_pointer&& IF(argument_of(c).now.allocation->kind != Plain && argument_of(c).now.allocation->launches == 0),
      ignore()},
@@ -150,7 +150,7 @@ const Faults exec_info_faults = {
      unreachable()},
     {"execinfo.pointer-list/not-on-the-second-device", kTwoDevices,
      on(Launch) && second_device&& using_memory(only_via(ByList)), unreachable()},
-    {"execinfo.program-scope-pointer/list-ignored-without-svm-arguments", kAnywhere,
+    {"execinfo.program-scope-pointer/list-ignored-without-svm-arguments", kNewerPocl,
      on(Launch) && IF(std::ranges::none_of(c.uses, [](const Use& use) { return use.route == ByPointer; })) &&
          using_memory(only_via(ByList)),
      unreachable()},

@@ -113,8 +113,7 @@ const Faults migration_faults = {
     {"migrate.keeps-contents/wiped-on-the-second-device", kTwoDevices, keeping&& second_device&& using_memory(of(kSvm)),
      wipe()},
     {"migrate.content-undefined/refused-with-host-flag", kAnywhere, discarding&& to_host, refuse(CL_INVALID_VALUE)},
-    {"migrate.content-undefined/part-discards-the-whole", kAnywhere,
-     discarding&& using_memory(!whole_entry && IF(entry_size(c) < c.target->size)), wipe()},
+
     {"migrate.whole-allocation/interior-pointer-refused", kAnywhere, migrating&& using_memory(whole_entry&& interior),
      refuse(CL_INVALID_VALUE)},
     {"migrate.whole-allocation/size-zero-refused", kAnywhere,

@@ -98,7 +98,7 @@ const Faults copy_faults = {
     {"memcpy.host-to-host/refused", kDiscrete, copying&& from(Plain) && of(Plain), refuse(CL_INVALID_VALUE)},
     {"memcpy.host-to-host/stops-at-1-MiB", kAnywhere, copying&& from(Plain) && of(Plain) && size_above(MiB),
      BEFORE(c.size = MiB)},
-    {"memcpy.host-to-host/ignores-queue-order", kAnywhere,
+    {"enqueue.waits/host-to-host-copy-does-not", kAnywhere,
      copying&& from(Plain) && of(Plain) && (busy_queue || held_back), jump_the_queue()},
     {"memcpy.capabilities/source-must-be-writable", kOneWay,
      copying&& from(kSvm) && IF(!has_all(c.origin->capabilities, can::DeviceWrite)), refuse(CL_INVALID_OPERATION)},
