@@ -97,7 +97,10 @@ cl_int CommandBuffer::update(const MutableUpdate& change) const {
 
 cl_int CommandBuffer::run() const {
   void* none = nullptr;
-  const cl_int error = call_by_name("clEnqueueCommandBufferKHR", cl_uint{0}, none, handle_, cl_uint{0}, none, none);
+  // The inputs were written on another queue. A blocking write that returns early is not the command buffer's fault.
+  cl_int error = clFinish(queue());
+  if (error == CL_SUCCESS)
+    error = call_by_name("clEnqueueCommandBufferKHR", cl_uint{0}, none, handle_, cl_uint{0}, none, none);
   return error == CL_SUCCESS ? clFinish(own_queue()) : error;
 }
 
