@@ -6,8 +6,6 @@
 #include <stdatomic.h>
 #include <stdint.h>
 
-static const cl_uint pattern = 1;
-
 // It never follows its argument, so any value is harmless.
 static cl_kernel new_kernel(void) {
   const char* source = "kernel void ignore(global int* pointer) {}";
@@ -151,15 +149,6 @@ static void map_foreign_event(void) {
   EXPECT(CL_SUCCESS, clEnqueueSVMMap(queue, CL_TRUE, CL_MAP_READ, svm, 64, 0, NULL, NULL));
 }
 
-static void copy_foreign_event(void) {
-  cl_event foreign = foreign_event();
-  EXPECT(CL_INVALID_CONTEXT, clEnqueueSVMMemcpy(queue, CL_FALSE, svm, host, 64, 1, &foreign, NULL));
-}
-
-static void copy_overlap(void) {
-  EXPECT(CL_MEM_COPY_OVERLAP, clEnqueueSVMMemcpy(queue, CL_TRUE, svm + 1, svm, 2, 0, NULL, NULL));
-}
-
 static void copy_overlap_on_host(void) {
   EXPECT(CL_MEM_COPY_OVERLAP, clEnqueueSVMMemcpy(queue, CL_TRUE, host + 1, host, 2, 0, NULL, NULL));
 }
@@ -169,15 +158,10 @@ static void copy_null_zero_size(void) {
   EXPECT(CL_INVALID_VALUE, clEnqueueSVMMemcpy(queue, CL_TRUE, svm, NULL, 0, 0, NULL, NULL));
 }
 
-static void refused_copy_reads_event(void) {
-  cl_event uninitialized = (cl_event)(uintptr_t)0x1000;
-  EXPECT(CL_MEM_COPY_OVERLAP, clEnqueueSVMMemcpy(queue, CL_FALSE, svm + 1, svm, 2, 0, NULL, &uninitialized));
-}
-
 static void expect_no_event(cl_event event) {
   EXPECT(0, (intptr_t)event);
-  cl_uint count = 0;
   if (event == NULL) return;
+  cl_uint count = 0;
   const cl_int error = clGetEventInfo(event, CL_EVENT_REFERENCE_COUNT, sizeof count, &count, NULL);
   printf("  clGetEventInfo on it gives %d, and a reference count of %u\n", error, count);
 }
@@ -203,7 +187,7 @@ static void fill_null_pattern(void) {
 
 static void fill_system_memory(void) {
   NEED(has_system_svm());
-  EXPECT(CL_SUCCESS, clEnqueueSVMMemFill(queue, host, &pattern, sizeof pattern, 64, 0, NULL, NULL));
+  EXPECT(CL_SUCCESS, clEnqueueSVMMemFill(queue, host, "x", 1, 64, 0, NULL, NULL));
   EXPECT(CL_SUCCESS, clFinish(queue));
 }
 
@@ -232,8 +216,12 @@ static void alloc_foreign_flag(void) { EXPECT(0, (intptr_t)clSVMAlloc(context, C
 
 static void* count_failed_allocations(void* failures) {
   for (size_t size = 1; size <= 50; ++size) {
-    void* pointer = clSVMAlloc(context, CL_MEM_READ_WRITE, size, 0);
-    pointer == NULL ? (void)++*(atomic_int*)failures : clSVMFree(context, pointer);
+    void* pointers[4];
+    for (int each = 0; each < 4; ++each) {
+      pointers[each] = clSVMAlloc(context, CL_MEM_READ_WRITE, size, 0);
+      if (pointers[each] == NULL) ++*(atomic_int*)failures;
+    }
+    for (int each = 0; each < 4; ++each) clSVMFree(context, pointers[each]);
   }
   return NULL;
 }
@@ -284,16 +272,12 @@ static cl_mem image_on(cl_mem buffer) {
 
 static void image_uses_svm(void) { EXPECT(CL_FALSE, uses_svm_pointer(image_on(new_buffer(CL_MEM_USE_HOST_PTR, svm)))); }
 
-static void copied_buffer_uses_svm(void) {
-  SETUP(clEnqueueSVMMap(queue, CL_TRUE, CL_MAP_READ, svm, SIZE, 0, NULL, NULL));
-  EXPECT(CL_FALSE, uses_svm_pointer(new_buffer(CL_MEM_COPY_HOST_PTR, svm)));
-}
-
-static void buffer_image_write(void) {
+static void buffer_image_fill(void) {
   cl_mem image = image_on(new_buffer(CL_MEM_READ_WRITE, NULL));
   const size_t origin[] = {0, 0, 0};
   const size_t region[] = {16, 1, 1};
-  EXPECT(CL_SUCCESS, clEnqueueWriteImage(queue, image, CL_TRUE, origin, region, 0, 0, host, 0, NULL, NULL));
+  EXPECT(CL_SUCCESS, clEnqueueFillImage(queue, image, host, origin, region, 0, NULL, NULL));
+  EXPECT(CL_SUCCESS, clFinish(queue));
 }
 
 int main(int argc, char** argv) {
@@ -313,11 +297,8 @@ int main(int argc, char** argv) {
       FINDING(failing_dependency_no_event),
       FINDING(wait_list_null_entry),
       FINDING(map_foreign_event),
-      FINDING(copy_foreign_event),
-      FINDING(copy_overlap),
       FINDING(copy_overlap_on_host),
       FINDING(copy_null_zero_size),
-      FINDING(refused_copy_reads_event),
       FINDING(refused_copy_gives_event),
       FINDING(refused_migration_gives_event),
       FINDING(fill_null_pattern),
@@ -332,8 +313,7 @@ int main(int argc, char** argv) {
       FINDING(buffer_too_large),
       FINDING(sub_buffer_queries),
       FINDING(image_uses_svm),
-      FINDING(copied_buffer_uses_svm),
-      FINDING(buffer_image_write),
+      FINDING(buffer_image_fill),
   };
   return run_findings(findings, sizeof findings / sizeof *findings, argc > 1 ? argv[1] : NULL);
 }

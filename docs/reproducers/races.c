@@ -46,18 +46,6 @@ static void blocking_write_returns_early(void) {
   EXPECT(0, wrong_rounds(other_queue_sees_write));
 }
 
-static int other_queue_sees_copy(char value) {
-  char seen = 0;
-  SETUP(clEnqueueSVMMemcpy(queue, CL_TRUE, svm, &value, 1, 0, NULL, NULL));
-  SETUP(clEnqueueSVMMemcpy(second_queue, CL_TRUE, &seen, svm, 1, 0, NULL, NULL));
-  return seen == value;
-}
-
-static void blocking_copy_returns_early(void) {
-  second_queue = new_queue(context, device, 0);
-  EXPECT(0, wrong_rounds(other_queue_sees_copy));
-}
-
 static int finish_waits_for_copy(char value) {
   cl_event unmapped = NULL;
   SETUP(clEnqueueSVMMap(queue, CL_TRUE, CL_MAP_WRITE, svm, 16, 0, NULL, NULL));
@@ -87,6 +75,6 @@ static void sub_device_finish_returns_early(void) {
 
 int main(int argc, char** argv) {
   const Finding findings[] = {FINDING(blocking_copy_reads_early), FINDING(blocking_write_returns_early),
-                              FINDING(blocking_copy_returns_early), FINDING(sub_device_finish_returns_early)};
+                              FINDING(sub_device_finish_returns_early)};
   return run_findings(findings, sizeof findings / sizeof *findings, argc > 1 ? argv[1] : NULL);
 }
