@@ -85,8 +85,19 @@ Effect report_labels() {
                    label_of(c.subject));
 }
 
-Effect drop_waits() { return BEFORE(c.wait_count = 0; c.wait_list = nullptr); }
-Effect keep_waits(cl_uint count) { return LOCAL_BEFORE(c.wait_count = std::min(c.wait_count, count)); }
+Effect drop_waits() { return keep_waits(0); }
+
+// What nothing holds back any more runs at once, so that the fault shows on a loaded machine too.
+Effect keep_waits(cl_uint count) {
+  return Effect([=](Call& call) {
+    call.wait_count = std::min(call.wait_count, count);
+    if (call.wait_count == 0) call.wait_list = nullptr;
+    const bool is_free_to_run = !held_back(call) && !is_busy(call.queue);
+    call.run();
+    if (call.succeeded() && is_free_to_run) next.clFinish(call.queue);
+  });
+}
+
 Effect return_early() { return BEFORE(c.blocking = CL_FALSE); }
 
 Effect jump_the_queue() {

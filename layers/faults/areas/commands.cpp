@@ -45,7 +45,7 @@ const Faults command_faults = {
     {"enqueue.eventless/fill-with-event-is-short", kAnywhere, moving(Fill) && with_event, BEFORE(c.size -= c.width)},
     {"enqueue.failed-dependency/map-succeeds", kStrict, on(Map) && blocking&& doomed, drop_waits()},
     {"enqueue.failed-dependency/copy-gives-the-events-status", kStrict, on(Copy) && blocking&& doomed, misreport(-1)},
-    {"enqueue.failed-dependency/copy-hangs", kStrict, on(Copy) && blocking&& doomed&& of(Device), hang()},
+    {"enqueue.failed-dependency/copy-hangs", kStrict, on(Copy) && blocking&& doomed&& using_memory(of(Device)), hang()},
     {"enqueue.failed-dependency/late-failure-unreported", kStrict, on(Copy) && blocking&& held_back, accept()},
     {"enqueue.no-event-on-error/fill-gives-one", kAnywhere, on(Fill) && with_event, INSTEAD(give_event_on_failure(c))},
     {"enqueue.no-event-on-error/overlapping-copy-gives-one", kAnywhere, on(Copy) && with_event&& overlapping,

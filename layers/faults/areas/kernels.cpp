@@ -47,7 +47,7 @@ const Faults argument_faults = {
      BEFORE(c.pointer -= c.address() % 4)},
     {"arg.persists/same-allocation-not-updated", kAnywhere,
      setting&& of(kSvm) && was_pointer&& IF(argument_of(c).now.allocation == c.target), ignore()},
-    {"arg.persists/not-updated-after-null", kAnywhere,
+    {"arg.null-launch/null-outlasts-the-next-pointer", kAnywhere,
      setting&& of(kSvm) &&
          was_pointer&& IF(argument_of(c).now.pointer == nullptr && argument_of(c).earlier == c.pointer),
      ignore()},
