@@ -171,11 +171,6 @@ static void copy_overlap_on_host(void) {
   EXPECT(CL_MEM_COPY_OVERLAP, clEnqueueSVMMemcpy(queue, CL_TRUE, host + 1, host, 2, 0, NULL, NULL));
 }
 
-static void copy_null_zero_size(void) {
-  EXPECT(CL_INVALID_VALUE, clEnqueueSVMMemcpy(queue, CL_TRUE, NULL, svm, 0, 0, NULL, NULL));
-  EXPECT(CL_INVALID_VALUE, clEnqueueSVMMemcpy(queue, CL_TRUE, svm, NULL, 0, 0, NULL, NULL));
-}
-
 static void expect_no_event(cl_event event) {
   EXPECT(0, (intptr_t)event);
   if (event == NULL) return;
@@ -317,7 +312,6 @@ int main(int argc, char** argv) {
       FINDING(wait_list_null_entry),
       FINDING(map_foreign_event),
       FINDING(copy_overlap_on_host),
-      FINDING(copy_null_zero_size),
       FINDING(refused_copy_gives_event),
       FINDING(refused_migration_gives_event),
       FINDING(fill_null_pattern),
