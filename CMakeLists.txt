@@ -37,3 +37,5 @@ if(USVM_SELFTESTS)
   add_subdirectory(selftest)
   add_subdirectory(benchmarks)
 endif()
+
+include(cmake/packaging.cmake)

@@ -32,10 +32,12 @@ cl_int enqueue_free(std::vector<void*>& pointers, FreeCallback callback = nullpt
                           gate == nullptr ? 0 : 1, gate == nullptr ? nullptr : gate->list(), nullptr);
 }
 
-void expect_listed(RequirementId id, const FreeCall& call, const std::vector<void*>& pointers) {
-  if (!expect_equal(id, "the callback's count", call.pointers.size(), pointers.size())) return;
-  for (size_t index = 0; index < pointers.size(); ++index)
-    expect_equal(id, formatted("the callback's pointer {}", index), call.pointers[index], pointers[index]);
+bool expect_listed(RequirementId id, const FreeCall& call, const std::vector<void*>& pointers) {
+  bool is_same = expect_equal(id, "the callback's count", call.pointers.size(), pointers.size());
+  for (size_t index = 0; is_same && index < pointers.size(); ++index) {
+    is_same = expect_equal(id, formatted("the callback's pointer {}", index), call.pointers[index], pointers[index]);
+  }
+  return is_same;
 }
 
 USVM_TEST(enqfree_default, "An enqueued free releases all that it lists, and nothing else",
@@ -101,7 +103,7 @@ USVM_TEST(enqfree_callback_owns, "With a callback, the freeing is the callback's
 }
 
 USVM_TEST(enqfree_list_copied, "The list may be overwritten once the call returns",
-          each_type(req::enqfree_list_copied).in(Stage::Hazardous)) {
+          each_type(req::enqfree_list_copied)) {
   constexpr RequirementId id = req::enqfree_list_copied;
   for (auto [with_callback, count] : subcases(axis<bool>("callback", {true, false}), axis<size_t>("count", {1, 9}))) {
     Victims victims(count);
@@ -114,7 +116,8 @@ USVM_TEST(enqfree_list_copied, "The list may be overwritten once the call return
     if (!with_callback) victims.release();
     REQUIRE_OK(id, clFinish(queue()));
     if (with_callback) {
-      expect_listed(id, await_free_call(id), victims.pointers);
+      // A driver that fails with a callback is not left to free the wrong memory.
+      end_case_unless(expect_listed(id, await_free_call(id), victims.pointers));
       continue;
     }
     for (void* pointer : victims.pointers) expect_freed(id, pointer);

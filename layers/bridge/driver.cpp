@@ -1,5 +1,7 @@
 #include "layers/bridge/driver.hpp"
 
+#include "layers/bridge/stand_in.hpp"
+
 #include <algorithm>
 #include <atomic>
 
@@ -95,6 +97,7 @@ void survey(BridgedPlatform& platform) {
     if (reports(handle, CL_KHR_UNIFIED_SVM_EXTENSION_NAME)) return;
     const auto core = info<cl_device_svm_capabilities>(next.clGetDeviceInfo, handle, CL_DEVICE_SVM_CAPABILITIES);
     platform.devices.emplace_back(handle, Device{.platform = &platform, .core = core});
+    if (core != 0 && (core & CL_DEVICE_SVM_FINE_GRAIN_SYSTEM) == 0) expect_stand_ins();
   }
   for (Source source :
        {Source::kCoarse, Source::kFine, Source::kUsmDevice, Source::kUsmHost, Source::kUsmShared, Source::kSystem}) {

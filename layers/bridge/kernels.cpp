@@ -1,5 +1,6 @@
 // Kernel arguments and execution information.
 #include "layers/bridge/bridge.hpp"
+#include "layers/bridge/stand_in.hpp"
 #include "layers/extension/checks.hpp"
 #include "layers/extension/handle_table.hpp"
 
@@ -29,8 +30,8 @@ cl_int set_list(cl_kernel kernel, cl_kernel_exec_info name, const std::vector<vo
   return pointers.empty() ? CL_SUCCESS : status;
 }
 
-// Given NULL as an SVM pointer, NVIDIA's driver keeps the earlier value, so a null buffer clears that first. The
-// argument does not stay a null buffer, which PoCL 3.1 cannot clone.
+// Given NULL as an SVM pointer, NVIDIA's driver would launch with the earlier value. After a null buffer it refuses, and
+// a stand-in takes over. The argument does not stay a null buffer, which PoCL 3.1 cannot clone.
 cl_int set_null_argument(cl_kernel kernel, cl_uint index) {
   if (index >= info<cl_uint>(next.clGetKernelInfo, kernel, CL_KERNEL_NUM_ARGS)) {
     return answered_alone(CL_INVALID_ARG_INDEX);
@@ -38,6 +39,13 @@ cl_int set_null_argument(cl_kernel kernel, cl_uint index) {
   cl_mem none = nullptr;
   const cl_int status = next.clSetKernelArg(kernel, index, sizeof none, &none);
   next.clSetKernelArgSVMPointer(kernel, index, nullptr);
+  if (status == CL_SUCCESS) note_pointer_argument(kernel, index, nullptr);
+  return status;
+}
+
+cl_int set_core_argument(cl_kernel kernel, cl_uint index, const void* pointer) {
+  const cl_int status = next.clSetKernelArgSVMPointer(kernel, index, pointer);
+  if (status == CL_SUCCESS) note_pointer_argument(kernel, index, pointer);
   return status;
 }
 
@@ -50,10 +58,10 @@ cl_int CL_API_CALL set_svm_argument(cl_kernel kernel, cl_uint index, const void*
   const Allocation allocation = find_allocation(pointer);
   const bool is_core = allocation && !allocation.needs_translation();
   const auto context = is_core ? nullptr : bridged_context(kernel);
-  if (context == nullptr) return next.clSetKernelArgSVMPointer(kernel, index, pointer);
+  if (context == nullptr) return set_core_argument(kernel, index, pointer);
   if (pointer == nullptr) return set_null_argument(kernel, index);
   if (allocation.is_translated_in(*context)) return platform_of(*context).usm.set_argument(kernel, index, pointer);
-  const cl_int status = next.clSetKernelArgSVMPointer(kernel, index, pointer);
+  const cl_int status = set_core_argument(kernel, index, pointer);
   if (status != CL_INVALID_ARG_VALUE) return status;
   // Any value is valid now. The kernel cannot follow one that the driver does not know, so NULL serves as well.
   return answered_alone(set_null_argument(kernel, index));
@@ -90,6 +98,7 @@ cl_int set_pointer_list(cl_kernel kernel, const Context& context, std::span<void
   cl_int status = core.size() == pointers.size() ? next.clSetKernelExecInfo(kernel, CL_KERNEL_EXEC_INFO_SVM_PTRS,
                                                                             pointers.size_bytes(), pointers.data())
                                                  : set_list(kernel, CL_KERNEL_EXEC_INFO_SVM_PTRS, core);
+  if (status == CL_SUCCESS) note_pointer_list(kernel, core);
   const bool all_ignored = !pointers.empty() && core.empty() && usm.empty();
   if (status == CL_SUCCESS && !usm.empty()) status = set_list(kernel, CL_KERNEL_EXEC_INFO_USM_PTRS_INTEL, usm);
   if (usm_changes) {
@@ -133,25 +142,31 @@ cl_kernel CL_API_CALL clone_kernel(cl_kernel source, cl_int* status) {
   if (clone == nullptr) return nullptr;
   const KernelState state = kernel_states.find(source);
   kernel_states.set(clone, state);
+  copy_notes(source, clone);
   if (state.needs_usm_flags()) apply_indirect_access(clone, *context_of(clone), state);
   if (!state.listed_usm.empty()) set_list(clone, CL_KERNEL_EXEC_INFO_USM_PTRS_INTEL, state.listed_usm);
   return clone;
 }
 
+void forget_kernel(cl_kernel kernel) {
+  kernel_states.erase(kernel);
+  forget_notes(kernel);
+}
+
 // A command may hold a kernel's last reference, so a state can outlive its kernel. A new kernel drops it.
 cl_kernel CL_API_CALL create_kernel(cl_program program, const char* name, cl_int* status) {
   cl_kernel kernel = next.clCreateKernel(program, name, status);
-  kernel_states.erase(kernel);
+  forget_kernel(kernel);
   return kernel;
 }
 
 cl_int CL_API_CALL create_kernels(cl_program program, cl_uint capacity, cl_kernel* kernels, cl_uint* count_out) {
   return for_kernels_in_program(program, capacity, kernels, count_out,
-                                [](cl_kernel made) { kernel_states.erase(made); });
+                                forget_kernel);
 }
 
 cl_int CL_API_CALL release_kernel(cl_kernel kernel) {
-  if (info<cl_uint>(next.clGetKernelInfo, kernel, CL_KERNEL_REFERENCE_COUNT) == 1) kernel_states.erase(kernel);
+  if (info<cl_uint>(next.clGetKernelInfo, kernel, CL_KERNEL_REFERENCE_COUNT) == 1) forget_kernel(kernel);
   return next.clReleaseKernel(kernel);
 }
 
@@ -164,6 +179,7 @@ void install_kernels(cl_icd_dispatch& table) {
   table.clCreateKernel = create_kernel;
   table.clCreateKernelsInProgram = create_kernels;
   table.clReleaseKernel = release_kernel;
+  install_stand_ins(table);
 }
 
 }  // namespace usvm::bridge

@@ -15,17 +15,21 @@ constexpr const char* kLayersVariable = "OPENCL_LAYERS";
 std::string layers_named() { return os::environment_variable(kLayersVariable).value_or(""); }
 std::string loader_in_use() { return os::library_exporting("clGetPlatformIDs"); }
 
-// A loader that never mentions the variable cannot be reading it. Looking costs far less than starting a driver.
-bool knows_of_layers(const std::string& loader) {
-  return os::file_exists(loader) && os::read_file(loader, size_t{1} << 30).find(kLayersVariable) != std::string::npos;
+// A library that never mentions a name cannot be using it. Looking costs far less than starting a driver.
+bool mentions(const std::string& library, std::string_view name) {
+  return os::file_exists(library) && os::read_file(library, size_t{1} << 30).find(name) != std::string::npos;
 }
+
+bool knows_of_layers(const std::string& loader) { return mentions(loader, kLayersVariable); }
 
 }  // namespace
 
 void insist_on_layer_support(const Options& options, char** arguments) {
-  if (!options.bridge && options.model.empty() && layers_named().empty()) return;
   const std::string ignoring = loader_in_use();
   if (ignoring.empty() || knows_of_layers(ignoring)) return;
+  // Loaders number platforms differently, so one is replaced in every run. A driver that is its own libOpenCL is not.
+  const bool needs_layers = options.bridge || !options.model.empty() || !layers_named().empty();
+  if (!needs_layers && !mentions(ignoring, "/etc/OpenCL/vendors")) return;
   const std::string preloaded = os::environment_variable("LD_PRELOAD").value_or("");
   for (const std::string& folder : split(USVM_LOADER_FOLDERS, ':')) {
     const std::string loader = folder + "/libOpenCL.so.1";

@@ -5,7 +5,7 @@
 
 namespace usvm {
 
-// If the run needs layers and the loader in this process would ignore them, starts again with one that will not.
+// If the loader in this process would ignore layers, starts again with one that will not.
 void insist_on_layer_support(const Options& options, char** arguments);
 // Puts the bridge or the model between the user's layers and the driver. Call it before anything of OpenCL.
 void request_layers(const Options& options);

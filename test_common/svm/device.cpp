@@ -76,7 +76,9 @@ void add_compiler_features(Device& device, const std::string& extensions) {
     device.add(feature, has_c2 || (has_c3 && listed_version(device, CL_DEVICE_OPENCL_C_FEATURES, macro)));
   };
   device.add(feature::modern_c, has_c2 || has_c3);
-  add_optional(feature::program_scope_globals, "__opencl_c_program_scope_global_variables");
+  if (device_value<size_t>(device, CL_DEVICE_MAX_GLOBAL_VARIABLE_SIZE) > 0) {
+    add_optional(feature::program_scope_globals, "__opencl_c_program_scope_global_variables");
+  }
   add_optional(feature::device_scope, "__opencl_c_atomic_scope_device");
   add_optional(feature::all_devices_scope, "__opencl_c_atomic_scope_all_devices");
   add_optional(feature::acquire_release, "__opencl_c_atomic_order_acq_rel");

@@ -124,7 +124,10 @@ DevicePair::DevicePair(const Device& one, const Device& other) {
   auto programs_for = [&](std::vector<cl_device_id> devices) {
     return std::make_shared<Programs>(context(), std::move(devices), Programs::Batching::EachFile);
   };
-  const bool are_twins = one.features == other.features;
+  auto is_part = [](const Device& each) {
+    return query_value<cl_device_id>(clGetDeviceInfo, each.id, CL_DEVICE_PARENT_DEVICE) != nullptr;
+  };
+  const bool are_twins = is_part(one) && is_part(other);
   const auto programs = programs_for(are_twins ? both : std::vector{one.id});
   first = std::make_unique<Session>(one, context, programs);
   second = std::make_unique<Session>(other, context, are_twins ? programs : programs_for({other.id}));

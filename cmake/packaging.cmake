@@ -1,0 +1,12 @@
+install(FILES README.md LICENSE CHANGELOG.md DESTINATION share/doc/usvm)
+install(DIRECTORY docs DESTINATION share/doc/usvm)
+install(DIRECTORY expected/baselines DESTINATION share/usvm)
+
+set(CPACK_GENERATOR DEB TGZ)
+set(CPACK_PACKAGE_CONTACT "The usvm maintainers")
+set(CPACK_PACKAGE_FILE_NAME "usvm-${PROJECT_VERSION}-${CMAKE_SYSTEM_PROCESSOR}")
+set(CPACK_STRIP_FILES ON)
+set(CPACK_DEBIAN_PACKAGE_SECTION devel)
+set(CPACK_DEBIAN_PACKAGE_DEPENDS "libc6 (>= 2.35), ocl-icd-libopencl1 | libopencl1")
+set(CPACK_DEBIAN_PACKAGE_RECOMMENDS "pocl-opencl-icd | opencl-icd")
+include(CPack)

@@ -1,0 +1,22 @@
+// Launching with a NULL argument on a driver that cannot take one.
+//
+// NVIDIA's driver ignores a NULL SVM pointer, and refuses to launch once an argument that has held an SVM pointer is
+// given a null buffer. Only a new kernel object is free of that past, so the bridge notes how each kernel was set up
+// and, when the driver refuses such a launch, repeats it all on a stand-in.
+#pragma once
+
+#include "layers/bridge/driver.hpp"
+
+namespace usvm::bridge {
+
+// From now on, notes are taken. A driver with system SVM takes any pointer, and is spared their cost.
+void expect_stand_ins();
+
+void note_pointer_argument(cl_kernel kernel, cl_uint index, const void* pointer);
+void note_pointer_list(cl_kernel kernel, std::span<void* const> pointers);
+void copy_notes(cl_kernel source, cl_kernel clone);
+void forget_notes(cl_kernel kernel);
+
+void install_stand_ins(cl_icd_dispatch& table);
+
+}  // namespace usvm::bridge
