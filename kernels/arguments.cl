@@ -1,16 +1,19 @@
 // Writes the addresses that it was given, without following them.
-kernel void report_addresses(global uchar* report, global const uchar* first, global const uchar* second) {
+__attribute__((vec_type_hint(uint4))) kernel void report_addresses(global uchar* report, global const uchar* first,
+                                                                   global const uchar* second) {
   if (get_global_id(0) != 0) return;
   ((global size_t*)report)[0] = (size_t)first;
   ((global size_t*)report)[1] = (size_t)second;
 }
 
-kernel void copy_constants(constant uint* source, global uint* destination, uint count) {
+__attribute__((vec_type_hint(uint4))) kernel void copy_constants(constant uint* source, global uint* destination,
+                                                                 uint count) {
   if (get_global_id(0) < count) destination[get_global_id(0)] = source[get_global_id(0)];
 }
 
 // Reverses the order of each work-group's values, which takes local memory and a barrier.
-kernel void reverse_in_groups(global const uint* source, local uint* exchange, global uint* destination) {
+__attribute__((vec_type_hint(uint4))) kernel void reverse_in_groups(global const uint* source, local uint* exchange,
+                                                                    global uint* destination) {
   const size_t size = get_local_size(0) * get_local_size(1) * get_local_size(2);
   const size_t item = (get_local_id(2) * get_local_size(1) + get_local_id(1)) * get_local_size(0) + get_local_id(0);
   const size_t group = (get_group_id(2) * get_num_groups(1) + get_group_id(1)) * get_num_groups(0) + get_group_id(0);

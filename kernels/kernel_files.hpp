@@ -4,6 +4,8 @@
 //   // dialect: modern    as OpenCL C 2.0 or 3.0, instead of 1.2
 //   // needs: images      only on devices with these features, as in a requirement's `needs`
 //   // batched: no        only when a case asks for it, because few runs do
+//
+// vec_type_hint keeps CPU compilers from vectorising a kernel, which would double the time that a build takes.
 #pragma once
 
 #include <span>

@@ -25,7 +25,7 @@ def main() -> None:
     for index, path in enumerate(paths):
         source = path.read_text(encoding="utf-8")
         entries += file_entry(path.name, source)
-        for name in re.findall(r"^kernel void (\w+)", source, re.MULTILINE):
+        for name in re.findall(r"^(?!//).*?\bkernel void (\w+)", source, re.MULTILINE):
             ids += f"inline constexpr KernelId {name}{{{index}, {literal(name)}}};\n"
     write_generated(output / "kernel_ids.hpp", f"#pragma once\n\nnamespace usvm::kernel {{\n{ids}}}\n")
     write_generated(

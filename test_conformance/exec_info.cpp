@@ -278,8 +278,6 @@ USVM_TEST(execinfo_errors, "Malformed execution information is refused", whole_d
     for (size_t size : subcases(axis<size_t>("size", {each.sizes.begin() + 1, each.sizes.end()}))) {
       EXPECT_ERROR(req::execinfo_bad_size, CL_INVALID_VALUE, clSetKernelExecInfo(handle, each.value, size, each.good));
     }
-    EXPECT_ERROR(req::execinfo_null_value, CL_INVALID_VALUE,
-                 clSetKernelExecInfo(handle, each.value, each.sizes[0], nullptr));
   }
   for (auto [name, size] : subcases(axis<cl_uint>("name", {0, 0x7FF0, 0x10000 | kSystemFlag, CL_UINT_MAX}),
                                     axis<size_t>("size", {sizeof(cl_bool), sizeof(void*)}))) {
@@ -287,6 +285,16 @@ USVM_TEST(execinfo_errors, "Malformed execution information is refused", whole_d
   }
   if (applies(req::execinfo_system_unsupported))
     EXPECT_ERROR(req::execinfo_system_unsupported, CL_INVALID_OPERATION, follower.kernel().set_flag(kSystemFlag, true));
+}
+
+USVM_TEST(execinfo_null_value, "A size needs a value", whole_device(req::execinfo_null_value).in(Stage::Hazardous)) {
+  const CopyKernel kernel;
+  std::vector<Named<cl_kernel_exec_info>> names{{"system-flag", kSystemFlag}, {"list", CL_KERNEL_EXEC_INFO_SVM_PTRS}};
+  if (applies(feature::ext)) names.insert(names.begin(), {"indirect-flag", kIndirectFlag});
+  for (auto [label, name] : subcases(axis("parameter", names))) {
+    const size_t size = name == CL_KERNEL_EXEC_INFO_SVM_PTRS ? sizeof(void*) : sizeof(cl_bool);
+    EXPECT_ERROR(req::execinfo_null_value, CL_INVALID_VALUE, clSetKernelExecInfo(kernel.handle(), name, size, nullptr));
+  }
 }
 
 }  // namespace

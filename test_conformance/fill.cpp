@@ -125,7 +125,6 @@ USVM_TEST(fill_errors, "A malformed fill is refused", each_type(req::fill_misali
   // A size of 0 is no excuse.
   for (auto [width, count] : subcases(pattern_widths(), axis<size_t>("patterns", {1, 24, 0}))) {
     const size_t size = width * count;
-    EXPECT_ERROR(req::fill_null_pattern, CL_INVALID_VALUE, fill(0, nullptr, width, size));
     for (size_t off = 1; off < width; off *= 2) {
       EXPECT_ERROR(req::fill_misaligned, CL_INVALID_VALUE, fill(width + off, pattern.data(), width, size));
       EXPECT_ERROR(req::fill_partial_pattern, CL_INVALID_VALUE, fill(0, pattern.data(), width, size + off));
@@ -139,6 +138,14 @@ USVM_TEST(fill_errors, "A malformed fill is refused", each_type(req::fill_misali
                  fill(aligned, pattern.data(), width, std::max<size_t>(width, 1) * count));
   }
   settle();
+}
+
+USVM_TEST(fill_null_pattern, "A fill needs a pattern", each_type(req::fill_null_pattern)) {
+  const Allocation target(type(), kPage);
+  for (auto [width, count] : subcases(pattern_widths(), axis<size_t>("patterns", {1, 24, 0}))) {
+    EXPECT_ERROR(req::fill_null_pattern, CL_INVALID_VALUE,
+                 clEnqueueSVMMemFill(queue(), target.begin(), nullptr, width, width * count, 0, nullptr, nullptr));
+  }
 }
 
 USVM_TEST(fill_null, "Filling NULL is an error, unless the extension is there and the size is 0",
