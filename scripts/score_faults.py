@@ -122,7 +122,9 @@ class Bench:
             def should_stop() -> bool:
                 return time.monotonic() > deadline or (enough is not None and enough(violations_in(records)))
 
-            passed = succeeds([*command, *(["--results", records] if enough else [])], environment, folder, should_stop)
+            passed = succeeds(
+                [*command, *(["--results", str(records)] if enough else [])], environment, folder, should_stop
+            )
             return Run(passed, frozenset(log.read_text().split()), violations_in(records))
 
 
