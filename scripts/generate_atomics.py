@@ -75,7 +75,8 @@ def kernel(variant: Variant, operations: list[Operation]) -> str:
         + f"// needs: {needs}\n"
         + "".join(f"#pragma OPENCL EXTENSION cl_khr_int64_{name}_atomics : enable\n" for name in variant.extensions)
         + "// Each work-item applies each operation to its cell, and swaps its operand for the value it found.\n"
-        + f"__attribute__((vec_type_hint(uint4)))\nkernel void {variant.name}(global {word}* cells, global {word}* slots) {{\n"
+        + "__attribute__((vec_type_hint(uint4)))\n"
+        + f"kernel void {variant.name}(global {word}* cells, global {word}* slots) {{\n"
         + "".join(statement(variant, operation, index) for index, operation in enumerate(operations))
         + "}\n"
     )

@@ -13,15 +13,6 @@ cl::Buffer buffer_on(void* pointer, size_t size, cl_mem_flags flags, cl_int& err
   return cl::Buffer(clCreateBuffer(context(), flags, size, pointer, &error));
 }
 
-cl::Buffer setup_buffer(void* pointer, size_t size, cl_mem_flags flags = CL_MEM_USE_HOST_PTR) {
-  const SetupScope setup;
-  cl_int error = kUnwrittenError;
-  begin_step("clCreateBuffer");
-  cl::Buffer buffer = buffer_on(pointer, size, flags, error);
-  finish_step(error);
-  return buffer;
-}
-
 cl::Buffer part_of(const cl::Buffer& parent, size_t origin, size_t size) {
   const SetupScope setup;
   const cl_buffer_region range{origin, size};
@@ -84,7 +75,7 @@ USVM_TEST(buffer_queries, "A buffer and its sub-buffers know that they are SVM, 
   const Allocation memory(type(), 4 * step);
   for (auto [size, part] :
        subcases(axis<size_t>("size", {4 * step, 3 * step}), axis<int>("sub-buffer-at-step", {-1, 0, 2}))) {
-    const cl::Buffer whole = setup_buffer(memory.begin(), size);
+    const cl::Buffer whole = make_buffer_on(memory.begin(), size);
     const size_t origin = std::max(part, 0) * step;
     const cl::Buffer buffer = part < 0 ? whole : part_of(whole, origin, step);
     expect_mem_info<cl_bool>(req::buffer_uses_svm_true, "CL_MEM_USES_SVM_POINTER", buffer, CL_MEM_USES_SVM_POINTER,
@@ -128,7 +119,7 @@ USVM_TEST(buffer_not_svm, "Other memory objects do not claim to be SVM", whole_d
       {"plain", 0}, {"allocated", CL_MEM_ALLOC_HOST_PTR}, {"copied", CL_MEM_COPY_HOST_PTR}};
   if (!device().has(feature::system_svm)) kinds.push_back({"on-host-memory", CL_MEM_USE_HOST_PTR});
   for (auto [name, flags] : subcases(axis("buffer", kinds))) {
-    const cl::Buffer buffer = setup_buffer(
+    const cl::Buffer buffer = make_buffer_on(
         has_any(flags, CL_MEM_COPY_HOST_PTR | CL_MEM_USE_HOST_PTR) ? host.begin() : nullptr, host.size(), flags);
     expect_not_svm(buffer);
     expect_not_svm(part_of(buffer, origin_step(), 64));
@@ -138,9 +129,9 @@ USVM_TEST(buffer_not_svm, "Other memory objects do not claim to be SVM", whole_d
 
 USVM_TEST(buffer_derived_not_svm, "Nor do a copy of SVM, or an image on it", each_type(req::buffer_create)) {
   const Allocation memory(type(), kPage);
-  if (device().has(feature::images)) expect_image_not_svm(setup_buffer(memory.begin(), kPage));
+  if (device().has(feature::images)) expect_image_not_svm(make_buffer_on(memory.begin(), kPage));
   if (type().has(can::HostRead))
-    expect_not_svm(setup_buffer(Region(type(), kPage).begin(), kPage, CL_MEM_COPY_HOST_PTR));
+    expect_not_svm(make_buffer_on(Region(type(), kPage).begin(), kPage, CL_MEM_COPY_HOST_PTR));
 }
 
 USVM_TEST(buffer_sub_buffers_across_devices, "Two devices each update their own sub-buffer",
@@ -150,7 +141,7 @@ USVM_TEST(buffer_sub_buffers_across_devices, "Two devices each update their own 
   const size_t step = std::max(origin_step(sessions[0]->device()), origin_step(sessions[1]->device()));
   const UseSession use(*sessions[0]);
   Region memory(type_on(session()), 3 * step);
-  const cl::Buffer whole = setup_buffer(memory.begin(), memory.size());
+  const cl::Buffer whole = make_buffer_on(memory.begin(), memory.size());
   for (size_t round : subcases(counting("round", 2))) {
     std::vector<cl::Buffer> in_use;
     for (size_t side = 0; side < 2; ++side) {

@@ -285,6 +285,16 @@ static cl_mem image_on(cl_mem buffer) {
 
 static void image_uses_svm(void) { EXPECT(CL_FALSE, uses_svm_pointer(image_on(new_buffer(CL_MEM_USE_HOST_PTR, svm)))); }
 
+static void image_on_svm_launch(void) {
+  for (int on_svm = 0; on_svm < 2; ++on_svm) {
+    printf("  %s\n", on_svm ? "on SVM" : "on an ordinary buffer");
+    cl_kernel kernel = kernel_from("kernel void test(write_only image1d_buffer_t to) { write_imageui(to, 0, 1); }");
+    cl_mem image = image_on(on_svm ? new_buffer(CL_MEM_USE_HOST_PTR, svm) : new_buffer(CL_MEM_READ_WRITE, NULL));
+    SETUP(clSetKernelArg(kernel, 0, sizeof image, &image));
+    EXPECT(CL_SUCCESS, launch(kernel));
+  }
+}
+
 static void buffer_image_fill(void) {
   cl_mem image = image_on(new_buffer(CL_MEM_READ_WRITE, NULL));
   const size_t origin[] = {0, 0, 0};
@@ -326,6 +336,7 @@ int main(int argc, char** argv) {
       FINDING(buffer_too_large),
       FINDING(sub_buffer_queries),
       FINDING(image_uses_svm),
+      FINDING(image_on_svm_launch),
       FINDING(buffer_image_fill),
   };
   return run_findings(findings, sizeof findings / sizeof *findings, argc > 1 ? argv[1] : NULL);

@@ -19,6 +19,7 @@ constexpr std::pair<std::string_view, std::string Inventory::*> kInventoryFields
 constexpr size_t kMostWordsInALine = 1000;
 
 Status status_of(const CaseResult& result) {
+  if (result.outcome == Outcome::Pass) return Status::Pass;  // however an open row's probe ended
   switch (result.ending) {
     case Ending::SetupFailed:
       return Status::SetupFailed;
@@ -33,7 +34,7 @@ Status status_of(const CaseResult& result) {
     case Ending::Completed:
       break;
   }
-  if (result.outcome != Outcome::Skip) return result.outcome == Outcome::Pass ? Status::Pass : Status::Fail;
+  if (result.outcome != Outcome::Skip) return Status::Fail;
   const bool undecided = std::ranges::count(result.findings, Verdict::Inconclusive, &Finding::verdict) > 0;
   return undecided ? Status::Inconclusive : Status::Skip;
 }

@@ -61,7 +61,9 @@ class RunBuilder {
     for (const std::string& label : result.types) {
       if (!labels_.contains(label)) refuse_record(formatted("the device has no type called \"{}\"", excerpt(label)));
     }
-    bool went_wrong = result.ending != Ending::Completed && result.ending != Ending::Excused;
+    // Under an open row, even a crash is only an observation.
+    const bool observed = std::ranges::count(result.findings, Verdict::Observed, &Finding::verdict) != 0;
+    bool went_wrong = result.ending != Ending::Completed && result.ending != Ending::Excused && !observed;
     for (const Finding& finding : result.findings) {
       check_name(finding.requirement);
       if (finding.requirement.find('.') == std::string::npos) refuse_record(finding.requirement + " is no requirement");

@@ -45,14 +45,17 @@ cl_int CopyKernel::set_range(size_t source_offset, size_t destination_offset, si
   return set(2, range);
 }
 
-cl::Buffer make_buffer(const Data& contents) {
+cl::Buffer make_buffer_on(void* pointer, size_t size, cl_mem_flags flags) {
   const SetupScope setup;
-  Bytes bytes = contents.bytes();
   cl_int error = kUnwrittenError;
   begin_step("clCreateBuffer");
-  cl::Buffer buffer(clCreateBuffer(context(), CL_MEM_COPY_HOST_PTR, bytes.size(), bytes.data(), &error));
+  cl::Buffer buffer(clCreateBuffer(context(), flags, size, pointer, &error));
   finish_step(error);
   return buffer;
+}
+
+cl::Buffer make_buffer(const Data& contents) {
+  return make_buffer_on(contents.bytes().data(), contents.size(), CL_MEM_COPY_HOST_PTR);
 }
 
 Bytes read_buffer(cl_mem buffer, size_t size) {

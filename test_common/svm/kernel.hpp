@@ -92,6 +92,7 @@ class CopyKernel : public Kernel {
 
 // Ordinary buffers, for set-up.
 cl::Buffer make_buffer(const Data& contents);
+cl::Buffer make_buffer_on(void* pointer, size_t size, cl_mem_flags flags = CL_MEM_USE_HOST_PTR);
 Bytes read_buffer(cl_mem buffer, size_t size);
 
 }  // namespace usvm

@@ -23,15 +23,11 @@ class Contention {
         track_(contest.sides, needed()),
         plan_(first_plan()),
         memory_(memory_type, plan_.first_block + (plan_.block_count + 1) * plan_.block_size + kLineSize),
-        racers_(track_, track_.contention_kernel(), memory_.begin(), sizeof(ContentionReport)) {
+        buffer_(contest.through_buffer ? make_buffer_on(memory_.begin(), memory_.size()) : cl::Buffer()),
+        racers_(track_, track_.contention_kernel(), memory_.begin(), sizeof(ContentionReport), buffer_()) {
     if (plan_.block_size != 0) {
       plan_.first_block += -reinterpret_cast<std::uintptr_t>(memory_.at(plan_.first_block)) % plan_.block_size;
     }
-    if (!contest.through_buffer) return;
-    cl_int error = kUnwrittenError;
-    buffer_() = clCreateBuffer(context(), CL_MEM_USE_HOST_PTR, memory_.size(), memory_.begin(), &error);
-    if (error != CL_SUCCESS) fail_setup("clCreateBuffer gave " + error_name(error));
-    racers_.go_through(buffer_());
   }
 
   ~Contention() { settle(); }

@@ -47,13 +47,16 @@ bool Track::is_on_cpu(size_t side) const {
                  CL_DEVICE_TYPE_CPU);
 }
 
-Racers::Racers(const Track& track, KernelId id, std::uint8_t* memory, size_t report_size) : report_size_(report_size) {
+Racers::Racers(const Track& track, KernelId id, std::uint8_t* memory, size_t report_size, cl_mem alias)
+    : report_size_(report_size) {
   for (size_t side = 0; side < track.kernel_count(); ++side) {
     const UseSession use(track.session_of(side));
     const bool shares_device = side == 1 && track.sides() == Sides::TwoKernels;
     racers_.push_back(
         {Kernel(id), shares_device ? session().second_queue() : queue(), make_buffer(noise(report_size))});
-    SETUP(racers_.back().kernel.set_all(memory, racers_.back().report));
+    const Racer& racer = racers_.back();
+    SETUP(side == 0 && alias != nullptr ? racer.kernel.set_all(alias, racer.report)
+                                        : racer.kernel.set_all(memory, racer.report));
   }
 }
 

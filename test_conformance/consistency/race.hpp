@@ -41,10 +41,8 @@ class Track {
 // The kernels of a race. Each takes the memory, a buffer for its report, and its plan.
 class Racers {
  public:
-  Racers(const Track& track, KernelId id, std::uint8_t* memory, size_t report_size);
-
-  // Gives side 0 the memory by another name.
-  void go_through(cl_mem buffer) const { SETUP(racers_[0].kernel.set(0, buffer)); }
+  // With an `alias`, side 0 has the memory by that name.
+  Racers(const Track& track, KernelId id, std::uint8_t* memory, size_t report_size, cl_mem alias = nullptr);
 
   template <class Plan>
   void start(Plan plan) {
