@@ -10,6 +10,12 @@ namespace {
 
 constexpr double kLongestWait = 0.05;
 constexpr int kMostFailedStarts = 3;
+constexpr int kMostSetupHangs = 16;
+
+bool hung_in_setup(const CaseResult& result) {
+  return result.ending == Ending::Hang && result.outcome == Outcome::Fail &&
+         std::ranges::count(result.findings, Verdict::Violated, &Finding::verdict) == 0;
+}
 
 }  // namespace
 
@@ -111,6 +117,19 @@ std::optional<Supervisor::Job> Supervisor::next_job(Slot& slot) {
   return job;
 }
 
+const char* Supervisor::reason_not_to_try(const Slot& slot) const {
+  if (!slot.worker && failed_starts_in_a_row_ >= kMostFailedStarts) return "the driver no longer starts";
+  return setup_hangs_in_a_row_ >= kMostSetupHangs ? "not tried: the driver keeps hanging in set-up" : nullptr;
+}
+
+// After such a hang the work goes on far away in the plan, so a long row of them shows that little else is left.
+void Supervisor::count_setup_hangs(Slot& slot, const CaseResult& result) {
+  if (result.ending == Ending::Completed && result.outcome != Outcome::Skip) setup_hangs_in_a_row_ = 0;
+  if (!hung_in_setup(result)) return;
+  ++setup_hangs_in_a_row_;
+  std::ranges::rotate(slot.waiting, slot.waiting.begin() + std::ssize(slot.waiting) * 8 / 21);
+}
+
 void Supervisor::begin_job(Slot& slot) {
   while (!slot.running && (slot.running = next_job(slot))) {
     const Case& planned = *slot.running->planned;
@@ -123,10 +142,11 @@ void Supervisor::begin_job(Slot& slot) {
       unstarted.output = failed_start_->output;
       failed_start_.reset();
       finish_job(slot, unstarted);
-    } else if (!slot.worker && failed_starts_in_a_row_ >= kMostFailedStarts) {
+    } else if (const char* why = reason_not_to_try(slot)) {
       unstarted.ending = Ending::SetupFailed;
-      unstarted.reason = "the driver no longer starts";
-      finish_job(slot, unstarted);
+      unstarted.reason = why;
+      if (!slot.running->is_retry) listener_.on_result(unstarted);
+      slot.running.reset();
     } else {
       soak_.prepare(live_worker(slot, false), slot.waiting.size() + 1);
       slot.worker->assign(planned);
@@ -148,9 +168,12 @@ void Supervisor::finish_job(Slot& slot, CaseResult result) {
     listener_.on_result(result);
     const bool died = result.ending == Ending::Crash || result.ending == Ending::Hang;
     if (died) ++deaths_[job.planned->test];
-    if (failed && settings().soak_seconds == 0) retries_.push_back({job.planned, true, slot.last_failure, died});
+    const bool hung_again = hung_in_setup(result) && setup_hangs_in_a_row_ > 0;
+    if (failed && !hung_again && settings().soak_seconds == 0)
+      retries_.push_back({job.planned, true, slot.last_failure, died});
   }
   if (failed) slot.last_failure = result.name;
+  count_setup_hangs(slot, result);
   if (!slot.worker) return;
 
   if (slot.worker->device()) failed_starts_in_a_row_ = 0;
@@ -160,6 +183,7 @@ void Supervisor::finish_job(Slot& slot, CaseResult result) {
 }
 
 void Supervisor::work_until_done() {
+  setup_hangs_in_a_row_ = 0;
   while (!os::interrupted()) {
     std::vector<os::Child*> busy;
     for (Slot& slot : slots_) {

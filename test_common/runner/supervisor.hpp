@@ -49,6 +49,8 @@ class Supervisor {
   void deal_retries(Slot& slot);
   void work_until_done();
   std::optional<Job> next_job(Slot& slot);
+  const char* reason_not_to_try(const Slot& slot) const;
+  void count_setup_hangs(Slot& slot, const CaseResult& result);
   void begin_job(Slot& slot);
   void finish_job(Slot& slot, CaseResult result);
   void retire(Slot& slot);
@@ -64,6 +66,7 @@ class Supervisor {
   std::map<const Test*, int> deaths_;
   std::optional<CaseResult> failed_start_;  // the first, until a case is charged with it
   int failed_starts_in_a_row_ = 0;
+  int setup_hangs_in_a_row_ = 0;
   bool may_steal_ = true;
 };
 
