@@ -14,6 +14,7 @@ namespace usvm {
 namespace {
 
 std::vector<cl_platform_id> required_platforms() {
+  const std::string layers = layers_named();
   std::vector<cl_platform_id> platforms = platform_ids();
   if (platforms.empty()) {
     const auto chosen = os::environment_variable("OCL_ICD_VENDORS");
@@ -23,7 +24,7 @@ std::vector<cl_platform_id> required_platforms() {
                   chosen ? formatted("OCL_ICD_VENDORS ({})", *chosen) : "/etc/OpenCL/vendors",
                   indented(unregistered_drivers(), "\n")));
   }
-  require_layers_loaded();
+  require_layers_loaded(layers);
   return platforms;
 }
 

@@ -12,7 +12,6 @@ namespace {
 
 constexpr const char* kLayersVariable = "OPENCL_LAYERS";
 
-std::string layers_named() { return os::environment_variable(kLayersVariable).value_or(""); }
 std::string loader_in_use() { return os::library_exporting("clGetPlatformIDs"); }
 
 // A library that never mentions a name cannot be using it. Looking costs far less than starting a driver.
@@ -23,6 +22,8 @@ bool mentions(const std::string& library, std::string_view name) {
 bool knows_of_layers(const std::string& loader) { return mentions(loader, kLayersVariable); }
 
 }  // namespace
+
+std::string layers_named() { return os::environment_variable(kLayersVariable).value_or(""); }
 
 void insist_on_layer_support(const Options& options, char** arguments) {
   const std::string ignoring = loader_in_use();
@@ -52,8 +53,8 @@ void request_layers(const Options& options) {
   os::set_environment_variable(kLayersVariable, theirs.empty() ? layer : layer + ":" + theirs);
 }
 
-void require_layers_loaded() {
-  for (const std::string& layer : split(layers_named(), ':')) {
+void require_layers_loaded(const std::string& layers) {
+  for (const std::string& layer : split(layers, ':')) {
     if (os::library_is_loaded(layer)) continue;
     const std::string loader = loader_in_use();
     throw std::runtime_error(

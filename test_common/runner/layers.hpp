@@ -10,6 +10,8 @@ void insist_on_layer_support(const Options& options, char** arguments);
 // Puts the bridge or the model between the user's layers and the driver. Call it before anything of OpenCL.
 void request_layers(const Options& options);
 // Throws if the loader has dropped a layer.
-void require_layers_loaded();
+void require_layers_loaded(const std::string& layers);
+// The value of OPENCL_LAYERS. Ask before the first OpenCL call: a loader may cut the variable up where it lies.
+std::string layers_named();
 
 }  // namespace usvm
