@@ -2,6 +2,7 @@
 
 #include <CLI/CLI.hpp>
 #include <charconv>
+#include <cmath>
 #include <random>
 
 #include "test_common/base/text.hpp"
@@ -93,6 +94,19 @@ void read_seed(const std::string& text, Settings& settings) {
   const auto seed = number_in<std::uint64_t>(text);
   if (!seed) throw std::runtime_error(formatted("--seed is \"{}\", but must be a whole number below 2^64", text));
   settings.seed = *seed;
+}
+
+// What the parser lets through.
+void check_values(const Options& options) {
+  if (std::isnan(options.settings.timeout_scale)) throw std::runtime_error("--timeout-scale must be a number");
+  for (const std::string& pair : split(options.settings.subcase, ' ')) {
+    if (pair.find('=') == std::string::npos)
+      throw std::runtime_error(formatted("--subcase has \"{}\", but takes pairs such as width=2", pair));
+  }
+  for (const std::string& input : {options.model, options.skip_list}) {
+    if (os::same_file(input, options.results) || os::same_file(input, options.khronos_results))
+      throw std::runtime_error(formatted("the results would overwrite {}; give them another name", input));
+  }
 }
 
 void add_provider_options(CLI::App& app, Options& options) {
@@ -194,6 +208,7 @@ std::optional<Options> parse_options(int count, char** arguments) {
   }
   read_environment(options);
   read_words(words, options);
+  check_values(options);
   options.settings.wimpy &= !options.settings.thorough;
   options.selection.huge_too = options.settings.thorough;
   options.selection.undefined_too = options.settings.probe_undefined;
