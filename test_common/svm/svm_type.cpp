@@ -58,13 +58,13 @@ std::vector<SvmType> svm_types(std::span<const Capabilities> table, cl_device_sv
                                const FeatureSet& device_features) {
   std::vector<SvmType> types;
   const std::vector<std::string> labels = type_labels(table);
-  Capabilities system = 0;
   for (size_t index = 0; index < table.size(); ++index) {
     if (table[index] == 0) continue;
     types.push_back(make_type(labels[index], static_cast<int>(index), table[index], Origin::Table, device_features));
-    if (system == 0 && types.back().has(can::SystemAllocated)) system = table[index];
   }
   std::ranges::sort(types, {}, &SvmType::label);  // so that reordering the table changes no case's name or place
+  const auto first_system = std::ranges::find(types, "system", &SvmType::label);
+  Capabilities system = first_system == types.end() ? 0 : first_system->capabilities;
 
   const bool atomics = has_any(core, CL_DEVICE_SVM_ATOMICS);
   const Capabilities fine = common_type::Fine | (atomics ? can::ConcurrentAtomic : 0);
