@@ -127,7 +127,7 @@ void Supervisor::count_setup_hangs(Slot& slot, const CaseResult& result) {
   if (result.ending == Ending::Completed && result.outcome != Outcome::Skip) setup_hangs_in_a_row_ = 0;
   if (!hung_in_setup(result)) return;
   ++setup_hangs_in_a_row_;
-  std::ranges::rotate(slot.waiting, slot.waiting.begin() + std::ssize(slot.waiting) * 8 / 21);
+  std::rotate(slot.waiting.begin(), slot.waiting.begin() + std::ssize(slot.waiting) * 8 / 21, slot.waiting.end());
 }
 
 void Supervisor::begin_job(Slot& slot) {
