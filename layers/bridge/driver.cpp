@@ -97,13 +97,15 @@ void survey(BridgedPlatform& platform) {
     if (reports(handle, CL_KHR_UNIFIED_SVM_EXTENSION_NAME)) return;
     const auto core = info<cl_device_svm_capabilities>(next.clGetDeviceInfo, handle, CL_DEVICE_SVM_CAPABILITIES);
     platform.devices.emplace_back(handle, Device{.platform = &platform, .core = core});
-    if (core != 0 && (core & CL_DEVICE_SVM_FINE_GRAIN_SYSTEM) == 0) expect_stand_ins();
   }
   for (Source source :
        {Source::kCoarse, Source::kFine, Source::kUsmDevice, Source::kUsmHost, Source::kUsmShared, Source::kSystem}) {
     add_type(platform, source);
   }
   for (auto& [handle, device] : platform.devices) device.atom_sizes = {atom_size_of(device)};
+  // A driver with system SVM or USM takes any pointer as an argument.
+  platform.needs_stand_ins = !platform.sources.empty() && platform.sources.back() <= Source::kFine;
+  if (platform.needs_stand_ins) expect_stand_ins();
 }
 
 // A list that only grows, so it needs no lock while the driver is being asked.

@@ -33,6 +33,7 @@ struct BridgedPlatform : Platform {
   std::vector<Source> sources;  // one for each type
   std::vector<std::pair<cl_device_id, Device>> devices;
   UsmFunctions usm{};
+  bool needs_stand_ins = false;  // see stand_in.hpp
 
   // CL_UINT_MAX if there is no such type.
   cl_uint index_of(Source source) const;

@@ -30,22 +30,21 @@ cl_int set_list(cl_kernel kernel, cl_kernel_exec_info name, const std::vector<vo
   return pointers.empty() ? CL_SUCCESS : status;
 }
 
-// Given NULL as an SVM pointer, NVIDIA's driver would launch with the earlier value. After a null buffer it refuses, and
-// a stand-in takes over. The argument does not stay a null buffer, which PoCL 3.1 cannot clone.
-cl_int set_null_argument(cl_kernel kernel, cl_uint index) {
+// The null buffer is for drivers that refuse a NULL SVM pointer. It does not stay, because PoCL cannot clone one.
+cl_int set_null_argument(cl_kernel kernel, const Context& context, cl_uint index) {
   if (index >= info<cl_uint>(next.clGetKernelInfo, kernel, CL_KERNEL_NUM_ARGS)) {
     return answered_alone(CL_INVALID_ARG_INDEX);
   }
   cl_mem none = nullptr;
   const cl_int status = next.clSetKernelArg(kernel, index, sizeof none, &none);
   next.clSetKernelArgSVMPointer(kernel, index, nullptr);
-  if (status == CL_SUCCESS) note_pointer_argument(kernel, index, nullptr);
+  if (status == CL_SUCCESS && platform_of(context).needs_stand_ins) note_pointer_argument(kernel, index, nullptr);
   return status;
 }
 
 cl_int set_core_argument(cl_kernel kernel, cl_uint index, const void* pointer) {
   const cl_int status = next.clSetKernelArgSVMPointer(kernel, index, pointer);
-  if (status == CL_SUCCESS) note_pointer_argument(kernel, index, pointer);
+  if (status == CL_SUCCESS && pointer != nullptr) note_pointer_argument(kernel, index, pointer);
   return status;
 }
 
@@ -59,12 +58,12 @@ cl_int CL_API_CALL set_svm_argument(cl_kernel kernel, cl_uint index, const void*
   const bool is_core = allocation && !allocation.needs_translation();
   const auto context = is_core ? nullptr : bridged_context(kernel);
   if (context == nullptr) return set_core_argument(kernel, index, pointer);
-  if (pointer == nullptr) return set_null_argument(kernel, index);
+  if (pointer == nullptr) return set_null_argument(kernel, *context, index);
   if (allocation.is_translated_in(*context)) return platform_of(*context).usm.set_argument(kernel, index, pointer);
   const cl_int status = set_core_argument(kernel, index, pointer);
   if (status != CL_INVALID_ARG_VALUE) return status;
   // Any value is valid now. The kernel cannot follow one that the driver does not know, so NULL serves as well.
-  return answered_alone(set_null_argument(kernel, index));
+  return answered_alone(set_null_argument(kernel, *context, index));
 }
 
 cl_int apply_indirect_access(cl_kernel kernel, const Context& context, const KernelState& state) {
@@ -161,8 +160,7 @@ cl_kernel CL_API_CALL create_kernel(cl_program program, const char* name, cl_int
 }
 
 cl_int CL_API_CALL create_kernels(cl_program program, cl_uint capacity, cl_kernel* kernels, cl_uint* count_out) {
-  return for_kernels_in_program(program, capacity, kernels, count_out,
-                                forget_kernel);
+  return for_kernels_in_program(program, capacity, kernels, count_out, forget_kernel);
 }
 
 cl_int CL_API_CALL release_kernel(cl_kernel kernel) {

@@ -65,22 +65,33 @@ cl_int repeat_argument(cl_kernel kernel, cl_uint index, const NotedArgument& arg
   return next.clSetKernelArg(kernel, index, argument.size, argument.kind == kValue ? argument.value.data() : nullptr);
 }
 
-// Null if the kernel has no NULL argument, or cannot be repeated.
+bool has_null_argument(cl_kernel kernel) {
+  bool found = false;
+  if (!takes_notes.load(std::memory_order_relaxed)) return found;
+  kernel_notes.update(kernel, [&](const KernelNotes& notes) {
+    found = std::ranges::any_of(notes.arguments, &NotedArgument::is_null_pointer);
+    return true;
+  });
+  return found;
+}
+
+// Null if the kernel's set-up cannot be repeated, and then the driver says what is wrong with it.
 cl_kernel make_stand_in(cl_kernel kernel) {
   const KernelNotes notes = kernel_notes.find(kernel);
-  if (std::ranges::none_of(notes.arguments, &NotedArgument::is_null_pointer)) return nullptr;
   size_t length = 0;
   next.clGetKernelInfo(kernel, CL_KERNEL_FUNCTION_NAME, 0, nullptr, &length);
   std::string name(length, '\0');
   next.clGetKernelInfo(kernel, CL_KERNEL_FUNCTION_NAME, length, name.data(), nullptr);
 
   cl_int status = CL_SUCCESS;
-  cl_kernel stand_in = next.clCreateKernel(info<cl_program>(next.clGetKernelInfo, kernel, CL_KERNEL_PROGRAM), name.c_str(), &status);
+  cl_kernel stand_in =
+      next.clCreateKernel(info<cl_program>(next.clGetKernelInfo, kernel, CL_KERNEL_PROGRAM), name.c_str(), &status);
   for (cl_uint index = 0; status == CL_SUCCESS && index < notes.arguments.size(); ++index) {
     status = repeat_argument(stand_in, index, notes.arguments[index]);
   }
   if (status == CL_SUCCESS && !notes.listed.empty()) {
-    status = next.clSetKernelExecInfo(stand_in, CL_KERNEL_EXEC_INFO_SVM_PTRS, std::span(notes.listed).size_bytes(), notes.listed.data());
+    status = next.clSetKernelExecInfo(stand_in, CL_KERNEL_EXEC_INFO_SVM_PTRS, std::span(notes.listed).size_bytes(),
+                                      notes.listed.data());
   }
   if (status == CL_SUCCESS) return stand_in;
   if (stand_in != nullptr) next.clReleaseKernel(stand_in);
@@ -90,11 +101,9 @@ cl_kernel make_stand_in(cl_kernel kernel) {
 // For clEnqueueNDRangeKernel and clEnqueueTask.
 template <auto Entry, class... Rest>
 cl_int CL_API_CALL launch_or_stand_in(cl_command_queue queue, cl_kernel kernel, Rest... rest) {
-  cl_int status = (next.*Entry)(queue, kernel, rest...);
-  if (cl_kernel stand_in = status == CL_INVALID_KERNEL_ARGS ? make_stand_in(kernel) : nullptr) {
-    status = (next.*Entry)(queue, stand_in, rest...);
-    next.clReleaseKernel(stand_in);
-  }
+  cl_kernel stand_in = has_null_argument(kernel) ? make_stand_in(kernel) : nullptr;
+  const cl_int status = (next.*Entry)(queue, stand_in != nullptr ? stand_in : kernel, rest...);
+  if (stand_in != nullptr) next.clReleaseKernel(stand_in);
   return status;
 }
 

@@ -1,15 +1,15 @@
 // Launching with a NULL argument on a driver that cannot take one.
 //
-// NVIDIA's driver ignores a NULL SVM pointer, and refuses to launch once an argument that has held an SVM pointer is
-// given a null buffer. Only a new kernel object is free of that past, so the bridge notes how each kernel was set up
-// and, when the driver refuses such a launch, repeats it all on a stand-in.
+// NVIDIA's driver ignores a NULL SVM pointer, and fails a launch, sometimes only later, once an argument that has held
+// an SVM pointer is given a null buffer. Only a new kernel object is free of that past, so the bridge notes how each
+// kernel was set up, and launches a stand-in for one that has a NULL argument.
 #pragma once
 
 #include "layers/bridge/driver.hpp"
 
 namespace usvm::bridge {
 
-// From now on, notes are taken. A driver with system SVM takes any pointer, and is spared their cost.
+// From now on, notes are taken. Until some platform needs them, calls are spared their cost.
 void expect_stand_ins();
 
 void note_pointer_argument(cl_kernel kernel, cl_uint index, const void* pointer);
