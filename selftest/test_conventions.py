@@ -166,6 +166,10 @@ class Debugging(TestCase):
         self.assertCountEqual(within.lines, apart.lines)
         self.suite("--bridge", "--in-process", FILL, unruly="crash clEnqueueSVMMemFill", status=-9)
 
+    def test_in_process_an_exit_by_the_driver_is_no_pass(self):
+        run = self.start("--bridge", "--in-process", FILL, unruly="exit clEnqueueSVMMemFill").finish()
+        self.assert_refused(run, "the driver ended the process")
+
     def test_a_skip_list_keeps_cases_from_the_driver(self):
         baseline = self.folder / "baseline.txt"
         baseline.write_text("usvm-baseline 1\n\n[skip]\nfill_capabilities: it takes the machine down\n")

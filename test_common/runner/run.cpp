@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cstdio>
+#include <cstdlib>
 
 #include "layers/model/model_file.hpp"
 #include "test_common/base/text.hpp"
@@ -89,6 +90,16 @@ void prepare(const Options& options) {
   request_layers(options);
 }
 
+bool is_running_cases = false;
+
+// Without workers, a driver that calls exit(0) would look like a pass.
+void fail_an_early_exit() {
+  if (!is_running_cases) return;
+  std::fputs("test_unified_svm: the driver ended the process\n", stderr);
+  std::fflush(nullptr);
+  std::_Exit(1);
+}
+
 class SuiteRun {
  public:
   explicit SuiteRun(const Options& options)
@@ -96,11 +107,13 @@ class SuiteRun {
 
   bool run() {
     bool is_complete = false;
+    is_running_cases = options_.in_process && std::atexit(fail_an_early_exit) == 0;
     try {
       is_complete = run_cases();
     } catch (const std::exception& error) {
       std::fprintf(stderr, "test_unified_svm: %s\n", std::string(trimmed(error.what())).c_str());
     }
+    is_running_cases = false;
     if (!is_complete) console_.conclude_rest(tests_, Outcome::Fail);
     if (khronos_file_) khronos_file_->append(khronos_results(options_.arguments, console_.test_outcomes()));
     return console_.end(is_complete, has_svm_, seconds());
