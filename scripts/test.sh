@@ -3,7 +3,7 @@
 set -euo pipefail
 root=$(cd "$(dirname "$0")/.." && pwd)
 
-"$root/scripts/install_packages.sh" libgtest-dev clang llvm
+"$root/scripts/install_packages.sh" libgtest-dev clang llvm-dev
 generator=(-G Ninja)
 [[ ! -f $root/build/CMakeCache.txt ]] || generator=()
 cmake -S "$root" -B "$root/build" "${generator[@]}" --log-level=WARNING -DUSVM_SELFTESTS=ON -DUSVM_WERROR="${CI:-OFF}"
