@@ -287,7 +287,7 @@ USVM_TEST(execinfo_errors, "Malformed execution information is refused", whole_d
     EXPECT_ERROR(req::execinfo_system_unsupported, CL_INVALID_OPERATION, follower.kernel().set_flag(kSystemFlag, true));
 }
 
-USVM_TEST(execinfo_null_value, "A size needs a value", whole_device(req::execinfo_null_value).in(Stage::Hazardous)) {
+USVM_TEST(execinfo_null_value, "A size needs a value", whole_device(req::execinfo_null_value)) {
   const CopyKernel kernel;
   std::vector<Named<cl_kernel_exec_info>> names{{"system-flag", kSystemFlag}, {"list", CL_KERNEL_EXEC_INFO_SVM_PTRS}};
   if (applies(feature::ext)) names.insert(names.begin(), {"indirect-flag", kIndirectFlag});

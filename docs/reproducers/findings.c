@@ -53,23 +53,6 @@ static void arg_switch_kind(void) {
   EXPECT(CL_SUCCESS, launch(kernel));
 }
 
-static cl_ulong address_of_buffer(cl_mem buffer, int is_svm_first) {
-  cl_kernel kernel = kernel_from("kernel void test(global int* pointer, global ulong* out) { *out = (ulong)pointer; }");
-  if (is_svm_first) SETUP(clSetKernelArgSVMPointer(kernel, 0, svm));
-  SETUP(clSetKernelArg(kernel, 0, sizeof buffer, &buffer));
-  SETUP(clSetKernelArgSVMPointer(kernel, 1, svm));
-  EXPECT(CL_SUCCESS, launch(kernel));
-  cl_ulong address = 0;
-  SETUP(clEnqueueSVMMemcpy(queue, CL_TRUE, &address, svm, sizeof address, 0, NULL, NULL));
-  return address;
-}
-
-static void arg_switch_kind_address(void) {
-  cl_mem buffer = new_buffer(CL_MEM_COPY_HOST_PTR, host);
-  const cl_ulong address = address_of_buffer(buffer, 0);
-  EXPECT(address, address_of_buffer(buffer, 1));
-}
-
 static void arg_system_launch(void) {
   NEED(!has_system_svm());
   cl_kernel kernel = new_kernel();
@@ -306,7 +289,6 @@ static void buffer_image_fill(void) {
 int main(int argc, char** argv) {
   const Finding findings[] = {
       FINDING(arg_switch_kind),
-      FINDING(arg_switch_kind_address),
       FINDING(arg_system_launch),
       FINDING(arg_bad_index),
       FINDING(clone_null_buffer),

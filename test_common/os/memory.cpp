@@ -25,14 +25,19 @@ Pages::~Pages() { munmap(begin_, size_ + page_size()); }
 
 void Pages::make_read_only() { mprotect(begin_, size_, PROT_READ); }
 
+void prefer_huge_pages(void* begin, size_t size) {
+  const size_t before_first_page = -reinterpret_cast<std::uintptr_t>(begin) % page_size();
+  madvise(static_cast<char*>(begin) + before_first_page, (size - before_first_page) / page_size() * page_size(),
+          MADV_HUGEPAGE);
+}
+
 void keep_freed_memory() {
   constexpr size_t kKept = size_t{256} << 20;
   mallopt(M_MMAP_MAX, 0);
   mallopt(M_TRIM_THRESHOLD, 2 * kKept);
   // Growing the heap now costs nothing until it is touched, and lets it have huge pages.
   void* volatile block = std::malloc(kKept);
-  const auto first_page = (reinterpret_cast<std::uintptr_t>(block) / page_size() + 1) * page_size();
-  if (block != nullptr) madvise(reinterpret_cast<void*>(first_page), kKept - page_size(), MADV_HUGEPAGE);
+  if (block != nullptr) prefer_huge_pages(block, kKept);
   std::free(block);
 }
 

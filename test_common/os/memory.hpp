@@ -27,6 +27,9 @@ class Pages {
   size_t size_;
 };
 
+// A hint that changes nothing but how many page faults it takes to touch the memory.
+void prefer_huge_pages(void* begin, size_t size);
+
 // Has the heap keep large blocks once they are freed. Fresh pages cost more than the copies that tests make in them.
 void keep_freed_memory();
 

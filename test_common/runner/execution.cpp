@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cstdlib>
+#include <utility>
 
 #include "test_common/check/checks.hpp"
 #include "test_common/check/progress.hpp"
@@ -9,7 +10,7 @@
 #include "test_common/os/memory.hpp"
 #include "test_common/results/records.hpp"
 #include "test_common/runner/devices.hpp"
-#include "test_common/svm/session.hpp"
+#include "test_common/svm/kernel.hpp"
 
 namespace usvm {
 namespace {
@@ -23,6 +24,13 @@ std::vector<const SvmType*> types_of(const Case& planned) {
     types.push_back(&*found);
   }
   return types;
+}
+
+// Whatever fails here fails again in the case that needs it.
+void warm_up() {
+  auto publish = std::exchange(recorder_hooks().publish, RecorderHooks().publish);
+  record_case({}, [] { const CopyKernel kernel; });
+  recorder_hooks().publish = std::move(publish);
 }
 
 void send(const os::ParentLine& supervisor, Message kind, const Record& record) {
@@ -62,6 +70,10 @@ void serve(const Options& options, os::ParentLine supervisor) {
   }
   recorder_hooks().publish = [&](const CaseResult& result) { send(supervisor, Message::Partial, result); };
   while (const std::optional<std::string> name = supervisor.receive()) {
+    if (name->empty()) {
+      warm_up();
+      continue;
+    }
     const Case planned = case_named(*name);
     const CaseResult result = execute(planned);
     const bool exits = planned.test->scope.stage == Stage::Exit;

@@ -81,6 +81,7 @@ void Supervisor::deal_retries(Slot& slot) {
   std::erase_if(retries_, [&](const Job& job) { return job.killed_worker && deaths_[job.planned->test] > 1; });
   if (retries_.empty()) return;
   if (slot.is_used) retire(slot);
+  if (!slot.worker) slot.worker = std::move(spare_);
   slot.waiting.insert(slot.waiting.end(), retries_.rbegin(), retries_.rend());
   retries_.clear();
 }
@@ -173,6 +174,11 @@ void Supervisor::finish_job(Slot& slot, CaseResult result) {
       retries_.push_back({job.planned, true, slot.last_failure, died});
   }
   if (failed) slot.last_failure = result.name;
+  // On a GPU, a new process takes half a second to get going. With a CPU to spare, that can pass unnoticed.
+  if (may_steal_ && !retries_.empty() && !spare_ && slots_.size() > 1 && os::usable_cpu_count() > slots_.size()) {
+    spare_ = std::make_unique<Worker>(options_);
+    spare_->warm_up();
+  }
   count_setup_hangs(slot, result);
   if (!slot.worker) return;
 

@@ -59,6 +59,7 @@ class Supervisor {
   const Options& options_;
   std::vector<Slot> slots_;
   std::vector<std::unique_ptr<Worker>> retired_;
+  std::unique_ptr<Worker> spare_;  // clean, and waiting for the retries
   Listener listener_;
   HangSites hang_sites_;
   Soak soak_{options_, hang_sites_};

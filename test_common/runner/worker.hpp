@@ -19,6 +19,8 @@ class Worker {
  public:
   explicit Worker(const Options& options);
 
+  // Has it make its context and build the usual kernels, before any case.
+  void warm_up() const { process_.send("\n"); }
   // It may still be starting.
   void assign(const Case& planned);
   // Takes in whatever has happened. Yields the assigned case's result once there is one, or word of the worker's end.

@@ -155,6 +155,7 @@ Device describe_device(cl_platform_id platform, cl_device_id id, ExtensionUse us
   device.add(feature::partitionable, std::ranges::count(partitions, CL_DEVICE_PARTITION_EQUALLY) != 0 &&
                                          device_value<cl_uint>(device, CL_DEVICE_PARTITION_MAX_SUB_DEVICES) >= 2 &&
                                          device_value<cl_uint>(device, CL_DEVICE_MAX_COMPUTE_UNITS) >= 2);
+  device.is_cpu = has_any(device_value<cl_device_type>(device, CL_DEVICE_TYPE), CL_DEVICE_TYPE_CPU);
   add_svm_features(device, extensions);
   add_compiler_features(device, extensions);
   add_command_buffer_features(device, extensions);

@@ -22,6 +22,7 @@ struct Device {
   std::vector<size_t> atom_sizes;   // none, one, or one for each entry of the table
   std::vector<SvmType> types;
   FeatureSet features;
+  bool is_cpu = false;
   size_t max_allocation = 0;
   size_t global_memory = 0;
   size_t largest_data_type = 0;  // in bytes

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "test_common/check/checks.hpp"
+#include "test_common/os/memory.hpp"
 #include "test_common/svm/access.hpp"
 
 namespace usvm {
@@ -10,6 +11,8 @@ namespace usvm {
 Region::Region(Allocation memory, RouteSet avoided, size_t blank_offset, size_t blank_size)
     : Allocation(std::move(memory)), avoided_(avoided), expected_(noise(size())) {
   if (routes(Direction::Write).empty()) return;  // it can still be passed to calls, though never compared
+  // On a CPU driver, small page faults would cost a large case more than all its copies.
+  if (size() > (4 << 20) && home().device().is_cpu) os::prefer_huge_pages(begin(), size());
   const size_t blank_end = blank_offset + blank_size;
   if (blank_offset > 0) write(0, expected(0, blank_offset));
   if (blank_end < size()) write(blank_end, expected(blank_end, size() - blank_end));
