@@ -42,6 +42,20 @@ void GrowingFile::append(std::string_view bytes) {
   if (!write_all(file_.number(), bytes)) fail_to("write", path_);
 }
 
+TemporaryFolder::TemporaryFolder() : path_(std::filesystem::temp_directory_path() / "usvm-XXXXXX") {
+  if (mkdtemp(path_.data()) == nullptr) fail_to("create the folder", path_);
+}
+
+TemporaryFolder::~TemporaryFolder() {
+  std::error_code ignored;
+  std::filesystem::remove_all(path_, ignored);
+}
+
+void TemporaryFolder::copy_from(const std::string& folder) const {
+  std::error_code ignored;
+  std::filesystem::copy(folder, path_, ignored);
+}
+
 std::string read_file(const std::string& path, size_t limit) {
   const Descriptor file(open(path.c_str(), O_RDONLY | O_CLOEXEC));
   struct stat status {};

@@ -39,6 +39,21 @@ class GrowingFile {
   Descriptor file_;
 };
 
+// A new folder that only this user can enter, removed with all that it holds.
+class TemporaryFolder {
+ public:
+  TemporaryFolder();
+  TemporaryFolder(const TemporaryFolder&) = delete;
+  ~TemporaryFolder();
+
+  const std::string& path() const { return path_; }
+  // Leaves out whatever cannot be copied.
+  void copy_from(const std::string& folder) const;
+
+ private:
+  std::string path_;
+};
+
 // Refuses a file of more than `limit` bytes.
 std::string read_file(const std::string& path, size_t limit);
 // Leaves either the old contents or all of the new.

@@ -9,6 +9,8 @@ namespace usvm {
 void insist_on_layer_support(const Options& options, char** arguments);
 // Puts the bridge or the model between the user's layers and the driver. Call it before anything of OpenCL.
 void request_layers(const Options& options);
+// The loader's platforms. It also starts the drivers in OCL_ICD_FILENAMES, which the loader we replaced would have.
+std::vector<cl_platform_id> start_loader();
 // Throws if the loader has dropped a layer.
 void require_layers_loaded(const std::string& layers);
 // The value of OPENCL_LAYERS. Ask before the first OpenCL call: a loader may cut the variable up where it lies.
