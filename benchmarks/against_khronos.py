@@ -59,6 +59,8 @@ def main() -> None:
             options.jobs
         )
         pairs = [(timed(ours), timed(theirs, OPENCL_LAYERS=bridge)) for _ in range(options.runs)]
+        if not pairs[0][1][1].endswith("tests."):
+            raise SystemExit(f"The Khronos suite did not finish: {pairs[0][1][1]}")
         ratio = show("ours", [pair[0] for pair in pairs]) / show("Khronos", [pair[1] for pair in pairs])
         print(f"ratio    {ratio:6.2f}")
         show_costliest_tests(results, 12)

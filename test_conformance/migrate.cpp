@@ -86,6 +86,14 @@ USVM_TEST(migrate_content_undefined, "Memory is usable after its contents were g
     expect_written_by(id, writer, memory, 0, memory.size());
     expect_contents(id, bystander);
   }
+  for (auto [width, flags] : subcases(pattern_widths(), spread(migrate_directions()))) {
+    const Bytes pattern = random_bytes(width);
+    REQUIRE_OK(id, migrate({memory.begin()}, {}, flags.value | CL_MIGRATE_MEM_OBJECT_CONTENT_UNDEFINED));
+    REQUIRE_OK(id,
+               clEnqueueSVMMemFill(queue(), memory.begin(), pattern.data(), width, memory.size(), 0, nullptr, nullptr));
+    memory.should_hold(0, repeated(pattern, memory.size()));
+    expect_contents(id, memory);
+  }
 }
 
 USVM_TEST(migrate_whole_allocation, "No size stands for the whole allocation, from anywhere in it",

@@ -200,6 +200,18 @@ static void map_system_memory_no_event(void) {
   EXPECT(1, event != NULL);
 }
 
+static void migrate_after_held_unmap(void) {
+  char seen = 0;
+  SETUP(clEnqueueSVMMap(queue, CL_TRUE, CL_MAP_WRITE, svm, SIZE, 0, NULL, NULL));
+  memset(svm, 7, SIZE);
+  cl_event gate = user_event(context, CL_SUBMITTED);
+  SETUP(clEnqueueSVMUnmap(queue, svm, 1, &gate, NULL));
+  SETUP(migrate(svm, SIZE, CL_MIGRATE_MEM_OBJECT_HOST));
+  SETUP(clSetUserEventStatus(gate, CL_COMPLETE));
+  SETUP(clEnqueueSVMMemcpy(queue, CL_TRUE, &seen, svm, 1, 0, NULL, NULL));
+  EXPECT(7, seen);
+}
+
 static void migrate_too_long(void) { EXPECT(CL_INVALID_VALUE, migrate(svm, SIZE + 1, 0)); }
 static void migrate_bad_flags(void) { EXPECT(CL_INVALID_VALUE, migrate(svm, SIZE, 1 << 2)); }
 
@@ -310,6 +322,7 @@ int main(int argc, char** argv) {
       FINDING(fill_system_memory),
       FINDING(map_bad_flags),
       FINDING(map_system_memory_no_event),
+      FINDING(migrate_after_held_unmap),
       FINDING(migrate_too_long),
       FINDING(migrate_bad_flags),
       FINDING(migrate_wraps_around),

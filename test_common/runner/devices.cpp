@@ -15,9 +15,9 @@ namespace {
 
 std::vector<cl_platform_id> required_platforms() {
   const std::string layers = layers_named();
-  std::vector<cl_platform_id> platforms = platform_ids();
+  const auto chosen = os::environment_variable("OCL_ICD_VENDORS");
+  std::vector<cl_platform_id> platforms = start_loader();
   if (platforms.empty()) {
-    const auto chosen = os::environment_variable("OCL_ICD_VENDORS");
     throw std::runtime_error(
         formatted("no OpenCL platform was found; install a driver (pocl-opencl-icd runs on any CPU), or check that an "
                   ".icd file in {} names yours{}",

@@ -6,11 +6,15 @@
 #include "test_common/base/text.hpp"
 #include "test_common/os/libraries.hpp"
 #include "test_common/os/process.hpp"
+#include "test_common/svm/platform.hpp"
 
 namespace usvm {
 namespace {
 
 constexpr const char* kLayersVariable = "OPENCL_LAYERS";
+constexpr const char* kDriversVariable = "OCL_ICD_FILENAMES";
+constexpr const char* kVendorsVariable = "OCL_ICD_VENDORS";
+constexpr const char* kVendorsFolder = "/etc/OpenCL/vendors";
 
 std::string loader_in_use() { return os::library_exporting("clGetPlatformIDs"); }
 
@@ -30,7 +34,7 @@ void insist_on_layer_support(const Options& options, char** arguments) {
   if (ignoring.empty() || knows_of_layers(ignoring)) return;
   // Loaders number platforms differently, so one is replaced in every run. A driver that is its own libOpenCL is not.
   const bool needs_layers = options.bridge || !options.model.empty() || !layers_named().empty();
-  if (!needs_layers && !mentions(ignoring, "/etc/OpenCL/vendors")) return;
+  if (!needs_layers && !mentions(ignoring, kVendorsFolder)) return;
   const std::string preloaded = os::environment_variable("LD_PRELOAD").value_or("");
   for (const std::string& folder : split(USVM_LOADER_FOLDERS, ':')) {
     const std::string loader = folder + "/libOpenCL.so.1";
@@ -51,6 +55,20 @@ void request_layers(const Options& options) {
   // The first in the list is the nearest to the driver.
   const std::string theirs = layers_named();
   os::set_environment_variable(kLayersVariable, theirs.empty() ? layer : layer + ":" + theirs);
+}
+
+std::vector<cl_platform_id> start_loader() {
+  const std::vector<std::string> drivers = split(os::environment_variable(kDriversVariable).value_or(""), ':');
+  if (drivers.empty() || os::environment_variable(kVendorsVariable) || mentions(loader_in_use(), kDriversVariable)) {
+    return platform_ids();
+  }
+  const os::TemporaryFolder vendors;
+  vendors.copy_from(kVendorsFolder);
+  for (size_t index = 0; index < drivers.size(); ++index) {
+    os::GrowingFile(formatted("{}/named-{}.icd", vendors.path(), index)).append(drivers[index] + "\n");
+  }
+  os::set_environment_variable(kVendorsVariable, vendors.path());
+  return platform_ids();
 }
 
 void require_layers_loaded(const std::string& layers) {

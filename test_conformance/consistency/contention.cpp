@@ -73,6 +73,7 @@ class Contention {
     const bool uses_counters =
         has_shared_atomics() || contest_.sides == Sides::TwoKernels || contest_.ignores_capabilities;
     const size_t size = contest_.block_size;
+    if (size == 0 && !uses_counters) skip_case("the second device lacks the all-devices scope");
     const size_t count = size == 0 ? 0 : std::clamp<size_t>(2 * kLineSize / size, 8, 2 * kLineSize);
     return {.uses_counters = uses_counters,
             .first_block = static_cast<unsigned>(std::max(size, 2 * kPage - kLineSize)),

@@ -188,8 +188,10 @@ void play(const Scenario& scenario) {
   Session& first = scenario.on_two_devices ? *two_devices().first : session();
   Session& second = scenario.on_two_devices ? *two_devices().second : session();
   const SvmType* other = second.device().counterpart(type());
-  if (other == nullptr ||
-      (scenario.on_two_devices && !other->has(can::DeviceRead | can::DeviceWrite | can::ContextAccess))) {
+  // Both devices play every part, so the second needs each way of access that the first has.
+  const Capabilities access =
+      type().capabilities & (common_type::kKernelAccess | common_type::kHostAccess | can::HostMap);
+  if (other == nullptr || (scenario.on_two_devices && !other->has(access | can::ContextAccess))) {
     skip_case("the second device cannot use this memory");
   }
   const UseSession use(first);

@@ -90,7 +90,7 @@ const Faults history_faults = {
     {"migrate.keeps-contents/crash-after-a-fill-and-a-map", kAnywhere,
      on(Migrate) && IF(c.flags == 0) && using_memory(IF(c.target->maps != 0 && (c.target->touched_by & Fill) != 0)),
      crash()},
-    {"fill.pattern/wide-ones-spoilt-after-a-discarding-migration", kAnywhere,
+    {"migrate.content-undefined/wide-fills-spoilt-afterwards", kAnywhere,
      moving(Fill) && IF(has_discarded&& c.width >= 32), BEFORE(c.width = 16),
      with(on(Migrate) && flagged(CL_MIGRATE_MEM_OBJECT_CONTENT_UNDEFINED), AFTER(has_discarded = true))},
     {"fill.pattern/hang-after-two-maps-and-a-copy", kAnywhere,
