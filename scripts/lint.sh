@@ -11,5 +11,5 @@ mypy scripts benchmarks
 
 # Each translation unit of the build, which between them include every C++ file.
 sed -n 's/^ *"file": "\(.*\)",\{0,1\}$/\1/p' build/compile_commands.json | sort -u |
-  xargs -d '\n' -n 1 -P "$(nproc)" clang-tidy --quiet -p build --config-file=.clang-tidy 2> >(grep -v 'warnings* generated' >&2)
+  xargs -d '\n' -n 1 -P "$(nproc)" clang-tidy --quiet -p build --config-file=.clang-tidy 2> >(grep -Ev 'warnings? generated' >&2)
 git ls-files -z '*.c' | xargs -0 -r -I {} clang-tidy --quiet {} --

@@ -2,6 +2,7 @@
 
 import re
 import shutil
+import subprocess
 import unittest
 from pathlib import Path
 
@@ -65,6 +66,15 @@ class Providers(SurroundingsTestCase):
                 self.assertEqual(
                     [(each["requirement"], each["verdict"]) for each in findings], [("fill.null-zero-size", "violated")]
                 )
+
+
+class NamedDrivers(SurroundingsTestCase):
+    def test_a_driver_in_ocl_icd_filenames_is_found_once_with_any_loader(self):
+        hollow = support.LAYERS / "libusvm_hollow_driver.so"
+        variables = support.environment(OCL_ICD_FILENAMES=f"{hollow}:{hollow}", USVM_HOLLOW_VERSION="OpenCL 3.0 ")
+        del variables["OCL_ICD_VENDORS"]
+        listing = subprocess.run([support.SUITE, "--list-devices"], env=variables, capture_output=True, text=True)
+        self.assertEqual(listing.stdout.lower().count("hollow"), 1, listing.stdout + listing.stderr)
 
 
 class WithoutTheExtension(SurroundingsTestCase):

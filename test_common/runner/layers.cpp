@@ -1,5 +1,6 @@
 #include "test_common/runner/layers.hpp"
 
+#include <set>
 #include <stdexcept>
 
 #include "test_common/base/layer_interface.hpp"
@@ -68,7 +69,10 @@ std::vector<cl_platform_id> start_loader() {
     os::GrowingFile(formatted("{}/named-{}.icd", vendors.path(), index)).append(drivers[index] + "\n");
   }
   os::set_environment_variable(kVendorsVariable, vendors.path());
-  return platform_ids();
+  std::vector<cl_platform_id> platforms = platform_ids();
+  std::set<cl_platform_id> seen;  // a driver may be named in both places
+  std::erase_if(platforms, [&](cl_platform_id each) { return !seen.insert(each).second; });
+  return platforms;
 }
 
 void require_layers_loaded(const std::string& layers) {
