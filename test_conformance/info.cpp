@@ -94,7 +94,7 @@ USVM_TEST(info_two_devices, "The answers are about the right device",
       expect_answer(req::info_capabilities_device, ask::kCapabilities, memory.begin(), {there}, other.device().id);
       expect_answer(req::info_device, ask::kDevice, memory.begin(), {as_number(device().id)}, other.device().id);
     }
-    if (has_all(here & there, can::DeviceUnassociated))
+    if (!session().must_associate(type_on(session())))
       expect_common_capabilities(Allocation(type_on(session()), 100).begin(), here | there);
   }
 }

@@ -75,6 +75,17 @@ static void execinfo_empty_list(void) {
   EXPECT(CL_SUCCESS, clSetKernelExecInfo(new_kernel(), CL_KERNEL_EXEC_INFO_SVM_PTRS, 0, NULL));
 }
 
+static void execinfo_on_second_device(void) {
+  cl_device_id devices[2];
+  cl_uint count = 0;
+  SETUP(clGetDeviceIDs(platform, CL_DEVICE_TYPE_ALL, 2, devices, &count));
+  NEED(count >= 2);
+  NEED(context = clCreateContext(NULL, 2, devices, NULL, NULL, NULL));
+  device = devices[1];
+  void* listed = clSVMAlloc(context, CL_MEM_READ_WRITE, SIZE, 0);
+  EXPECT(CL_SUCCESS, clSetKernelExecInfo(new_kernel(), CL_KERNEL_EXEC_INFO_SVM_PTRS, sizeof listed, &listed));
+}
+
 static void execinfo_bad_size(void) {
   cl_kernel kernel = new_kernel();
   const cl_bool off = CL_FALSE;
@@ -305,6 +316,7 @@ int main(int argc, char** argv) {
       FINDING(arg_bad_index),
       FINDING(clone_null_buffer),
       FINDING(execinfo_empty_list),
+      FINDING(execinfo_on_second_device),
       FINDING(execinfo_bad_size),
       FINDING(execinfo_null_value),
       FINDING(execinfo_bad_name),

@@ -9,15 +9,15 @@
 namespace usvm {
 namespace {
 
-Properties properties_on(cl_device_id device, const SvmType& type, const AllocationOptions& options) {
+Properties properties_on(const Session& where, const SvmType& type, const AllocationOptions& options) {
   Properties list;
   auto add = [&](bool wanted, cl_properties name, cl_properties value) {
     if (!wanted) return;
     list.push_back(name);
     list.push_back(value);
   };
-  add(options.associated || !type.has(can::DeviceUnassociated), CL_SVM_ALLOC_ASSOCIATED_DEVICE_HANDLE_KHR,
-      as_property(device));
+  add(options.associated || where.must_associate(type), CL_SVM_ALLOC_ASSOCIATED_DEVICE_HANDLE_KHR,
+      as_property(where.device().id));
   add(options.access != 0, CL_SVM_ALLOC_ACCESS_FLAGS_KHR, options.access);
   add(options.alignment != 0, CL_SVM_ALLOC_ALIGNMENT_KHR, options.alignment);
   return list;
@@ -44,7 +44,7 @@ void* allocate_for_setup(const SvmType& type, size_t size, const AllocationOptio
 }  // namespace
 
 Properties properties_for(const SvmType& type, const AllocationOptions& options) {
-  return properties_on(device().id, type, options);
+  return properties_on(session(), type, options);
 }
 
 cl_svm_mem_flags core_access(cl_svm_alloc_access_flags_khr access) {
@@ -60,7 +60,7 @@ Properties terminated(Properties properties) {
 void* allocate(const Session& where, const SvmType& type, size_t size, const AllocationOptions& options,
                cl_int& error) {
   if (type.origin == Origin::Table) {
-    const Properties list = terminated(properties_on(where.device().id, type, options));
+    const Properties list = terminated(properties_on(where, type, options));
     return ext().clSVMAllocWithPropertiesKHR(where.context(), list.size() > 1 ? list.data() : nullptr,
                                              type.type_index(), size, &error);
   }

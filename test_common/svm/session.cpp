@@ -83,6 +83,12 @@ cl_mem Session::scratch_buffer(size_t size) {
   return scratch_();
 }
 
+bool Session::must_associate(const SvmType& type) const {
+  const Capabilities partners = type.type_index() < partner_table_.size() ? partner_table_[type.type_index()] : 0;
+  if (partners == 0) return !type.has(can::DeviceUnassociated);
+  return !has_all(type.capabilities & partners, common_type::kAnyDevice);
+}
+
 void Session::finish_queues() const {
   // One queue may wait for another, so all are flushed first.
   for (auto* call : {clFlush, clFinish}) {
@@ -131,6 +137,8 @@ DevicePair::DevicePair(const Device& one, const Device& other) {
   const auto programs = programs_for(are_twins ? both : std::vector{one.id});
   first = std::make_unique<Session>(one, context, programs);
   second = std::make_unique<Session>(other, context, are_twins ? programs : programs_for({other.id}));
+  first->share_context_with(other);
+  second->share_context_with(one);
 }
 
 const std::vector<Device>& sub_devices() {

@@ -33,6 +33,10 @@ class Session {
   // A buffer of at least this size, through which kernels move data for set-up.
   cl_mem scratch_buffer(size_t size);
 
+  // Whether an allocation must name its device: in a context of two, unless both can use one that names none.
+  bool must_associate(const SvmType& type) const;
+  void share_context_with(const Device& partner) { partner_table_ = partner.table; }
+
   // Waits for every queue, ignoring errors.
   void finish_queues() const;
 
@@ -40,6 +44,7 @@ class Session {
   cl_command_queue lazy_queue(cl::CommandQueue& slot, cl_command_queue_properties properties);
 
   Device device_;
+  std::vector<Capabilities> partner_table_;
   cl::Context context_;
   std::shared_ptr<Programs> programs_;
   cl::CommandQueue queues_[3];
