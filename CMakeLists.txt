@@ -2,6 +2,7 @@ cmake_minimum_required(VERSION 3.22)
 project(usvm VERSION 0.1.0 DESCRIPTION "A conformance suite for OpenCL's draft cl_khr_unified_svm" LANGUAGES CXX)
 
 option(USVM_SELFTESTS "Build the tests of the suite itself (needs GoogleTest)" OFF)
+option(USVM_UNITY "Compile several sources at once, which makes a clean build faster" ON)
 option(USVM_WERROR "Treat compiler warnings as errors" OFF)
 set(USVM_SANITIZE "" CACHE STRING "Sanitizers to build with, such as address,undefined")
 
@@ -16,6 +17,8 @@ set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
 set(CMAKE_CXX_VISIBILITY_PRESET hidden)
 set(CMAKE_POSITION_INDEPENDENT_CODE ON)
 set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+set(CMAKE_UNITY_BUILD ${USVM_UNITY})
+set(CMAKE_UNITY_BUILD_BATCH_SIZE 16)
 # The build tree has the layout of an installation, so the programs find the layers in both.
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/bin")
 
@@ -29,10 +32,13 @@ find_package(Python3 3.10 REQUIRED COMPONENTS Interpreter)
 include(cmake/targets.cmake)
 enable_testing()
 
+# Each folder may use those above it.
+add_subdirectory(base)
 add_subdirectory(kernels)
-add_subdirectory(test_common)
-add_subdirectory(test_conformance)
 add_subdirectory(layers)
+add_subdirectory(test_common)
+add_subdirectory(tools)
+add_subdirectory(test_conformance)
 if(USVM_SELFTESTS)
   add_subdirectory(selftest)
   add_subdirectory(benchmarks)

@@ -1,4 +1,4 @@
-// Writes the addresses that it was given, without following them.
+// Writes the two addresses that it was given into the report, without following them.
 __attribute__((vec_type_hint(uint4))) kernel void report_addresses(global uchar* report, global const uchar* first,
                                                                    global const uchar* second) {
   if (get_global_id(0) != 0) return;
@@ -6,6 +6,7 @@ __attribute__((vec_type_hint(uint4))) kernel void report_addresses(global uchar*
   ((global size_t*)report)[1] = (size_t)second;
 }
 
+// Copies words from a `constant` parameter.
 __attribute__((vec_type_hint(uint4))) kernel void copy_constants(constant uint* source, global uint* destination,
                                                                  uint count) {
   if (get_global_id(0) < count) destination[get_global_id(0)] = source[get_global_id(0)];

@@ -5,6 +5,8 @@
 //   // needs: images      only on devices with these features, as in a requirement's `needs`
 //   // batched: no        only when a case asks for it, because few runs do
 //
+// A failure shows the line of comment above each kernel that it uses.
+//
 // vec_type_hint keeps CPU compilers from vectorising a kernel, which would double the time that a build takes.
 #pragma once
 

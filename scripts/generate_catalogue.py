@@ -3,7 +3,7 @@
 import sys
 from pathlib import Path
 
-from usvm_build import catalogue, citations
+from usvm_build import catalogue
 from usvm_build.cxx import identifier, literal, write_generated
 
 
@@ -21,12 +21,11 @@ def table(kind: str, name: str, rows: list[list[str]]) -> str:
     return f"constexpr {kind} {name}[] = {{\n" + "".join(f"    {{{', '.join(row)}}},\n" for row in rows) + "};\n"
 
 
-def tables(rows: catalogue.Catalogue, cited: dict[str, set[str]]) -> str:
+def tables(rows: catalogue.Catalogue) -> str:
     def requirement(row: catalogue.Requirement) -> list[str]:
-        tests = " ".join(sorted(test for test, names in cited.items() if identifier(row.id) in names))
-        texts = (row.id, row.area, row.statement, row.source, row.applies, row.needs, row.readings, row.unobserved)
+        texts = (row.id, row.area, row.statement, row.source, row.needs, row.readings, row.unobserved)
         per_type = str(row.per == "type").lower()
-        return [*map(literal, texts), literal(tests), f"Standing::{row.standing.title()}", per_type]
+        return [*map(literal, texts), f"Standing::{row.standing.title()}", per_type]
 
     features = rows.device_features | rows.type_features
     readings = [(each.id, each.title, each.problem, each.reading) for each in rows.readings]
@@ -39,11 +38,10 @@ def tables(rows: catalogue.Catalogue, cited: dict[str, set[str]]) -> str:
 
 
 def main() -> None:
-    output, *inputs = map(Path, sys.argv[1:])
+    output = Path(sys.argv[1])
     rows = catalogue.load()
-    cited = citations.requirements_by_test(path for path in inputs if path.suffix != ".ini")
     write_generated(output / "catalogue_ids.hpp", ids(rows))
-    write_generated(output / "catalogue_tables.inc", tables(rows, cited))
+    write_generated(output / "catalogue_tables.inc", tables(rows))
 
 
 if __name__ == "__main__":

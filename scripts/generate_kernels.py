@@ -19,14 +19,25 @@ def file_entry(name: str, source: str) -> str:
     return f"    {{{literal(name)}, {literal(source)}, {literal(needs)}, {flags}}},\n"
 
 
+def summaries(source: str) -> str:
+    """Each kernel's name and parameters, and the line of comment above it."""
+    text = ""
+    for comment, name, parameters in re.findall(r"^// (.*)\n.*\bkernel void (\w+)\(([^)]*)", source, re.MULTILINE):
+        names = ", ".join(re.findall(r"(\w+)(?:,|$)", parameters))
+        text += literal(f"{name}({names}): {comment}") + ",\n"
+    return text
+
+
 def main() -> None:
     output, *paths = map(Path, sys.argv[1:])
-    ids = entries = ""
+    ids = entries = described = ""
     for index, path in enumerate(paths):
         source = path.read_text(encoding="utf-8")
         entries += file_entry(path.name, source)
+        described += summaries(source)
         for name in re.findall(r"^(?!//).*?\bkernel void (\w+)", source, re.MULTILINE):
             ids += f"inline constexpr KernelId {name}{{{index}, {literal(name)}}};\n"
+    ids += f"inline constexpr std::string_view kSummaries[] = {{\n{described}}};\n"
     write_generated(output / "kernel_ids.hpp", f"#pragma once\n\nnamespace usvm::kernel {{\n{ids}}}\n")
     write_generated(
         output / "kernel_files.cpp",

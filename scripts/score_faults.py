@@ -68,9 +68,13 @@ Enough = Callable[[frozenset[Violation]], bool]
 
 @dataclass(frozen=True)
 class Run:
-    passed: bool
+    status: int
     struck: frozenset[str]
     violations: frozenset[Violation]
+
+    @property
+    def passed(self) -> bool:
+        return self.status == 0
 
 
 @dataclass(frozen=True)
@@ -122,15 +126,15 @@ class Bench:
             def should_stop() -> bool:
                 return time.monotonic() > deadline or (enough is not None and enough(violations_in(records)))
 
-            passed = succeeds(
+            status = exit_status(
                 [*command, *(["--results", str(records)] if enough else [])], environment, folder, should_stop
             )
-            return Run(passed, frozenset(log.read_text().split()), violations_in(records))
+            return Run(status, frozenset(log.read_text().split()), violations_in(records))
 
 
-def succeeds(
+def exit_status(
     command: Sequence[str | Path], environment: dict[str, str], folder: str, should_stop: Callable[[], bool]
-) -> bool:
+) -> int:
     silence = subprocess.DEVNULL
     with subprocess.Popen(
         command, env=environment, cwd=folder, stdout=silence, stderr=silence, start_new_session=True
@@ -141,7 +145,7 @@ def succeeds(
         finally:
             if process.returncode is None:
                 os.killpg(process.pid, signal.SIGKILL)
-    return process.returncode == 0
+    return process.wait()
 
 
 def violations_in(path: Path) -> frozenset[Violation]:
@@ -167,10 +171,6 @@ class OurSuite:
         self.look_elsewhere = look_elsewhere
         self.without_fault = cache(lambda setting, tests: self.run(setting, tests, "none", lambda _: False))
 
-    def tests_of(self, requirement: str) -> tuple[str, ...]:
-        words = self.bench.output_of("usvm", "explain", requirement).partition("\n  Tests:")[2].partition("\n\n")[0]
-        return tuple(words.replace(",", " ").split()) if words.strip() != "none" else ()
-
     def run(self, setting: Setting, tests: tuple[str, ...], fault: str, enough: Enough) -> Run:
         options = ["--jobs", "1", "--timeout-scale", "0.2", *(["--core"] if setting.core else [])]
         return self.bench.run([self.program, *options, *tests], setting, fault, LONGEST_RUN, enough)
@@ -190,8 +190,7 @@ class OurSuite:
         return Outcome.ELSEWHERE if is_noticed else Outcome.UNNOTICED
 
     def judge(self, fault: Fault) -> Outcome:
-        tests = self.tests_of(fault.requirement)
-        outcome = self.judge_by(fault, tests) if tests else Outcome.UNREACHED
+        outcome = self.judge_by(fault, (fault.requirement,))
         if outcome in (Outcome.CAUGHT, Outcome.ELSEWHERE) or not self.look_elsewhere:
             return outcome
         return self.judge_by(fault, ())

@@ -1,23 +1,30 @@
 find_package(GTest REQUIRED)
 
-# A GoogleTest program from every source in the current folder, linked to the given libraries.
+# A GoogleTest program.
 function(usvm_unit_tests name)
-  file(GLOB sources CONFIGURE_DEPENDS *.cpp)
-  add_executable(${name} ${sources})
-  target_link_libraries(${name} PRIVATE ${ARGN} GTest::gtest_main)
-  target_compile_options(${name} PRIVATE -O0)
+  cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "SOURCES;LIBRARIES")
+  add_executable(${name} ${arg_SOURCES})
+  target_link_libraries(${name} PRIVATE ${arg_LIBRARIES} GTest::gtest_main)
   target_compile_definitions(${name} PRIVATE USVM_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
-  set_target_properties(${name} PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0 RUNTIME_OUTPUT_DIRECTORY
-                                           "${PROJECT_BINARY_DIR}/selftest/bin")
+  set_target_properties(${name} PROPERTIES RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/selftest/bin")
 endfunction()
 
-# Each folder here with a CMakeLists.txt holds compiled tests; each test_*.py drives the built programs.
-file(GLOB folders CONFIGURE_DEPENDS */CMakeLists.txt)
-foreach(folder IN LISTS folders)
-  cmake_path(GET folder PARENT_PATH folder)
-  add_subdirectory(${folder})
-endforeach()
+add_subdirectory(faults)
+add_subdirectory(harness)
+add_subdirectory(layers)
+add_subdirectory(readers)
+add_subdirectory(unruly)
 
+# A suite with one test: the example in the manual.
+set(manual "${PROJECT_SOURCE_DIR}/docs/contributing.md")
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS "${manual}")
+file(READ "${manual}" example)
+string(REGEX REPLACE ".*```cpp\n([^`]*)```.*" "\\1" example "${example}")
+file(CONFIGURE OUTPUT example.cpp CONTENT "@example@" @ONLY)
+add_executable(example_suite "${CMAKE_CURRENT_BINARY_DIR}/example.cpp" "${PROJECT_SOURCE_DIR}/test_common/runner/main.cpp")
+target_link_libraries(example_suite PRIVATE usvm_harness)
+
+# Each of these drives the built programs.
 file(GLOB scripts CONFIGURE_DEPENDS test_*.py)
 foreach(script IN LISTS scripts)
   cmake_path(GET script STEM name)

@@ -156,8 +156,11 @@ class Debugging(TestCase):
 
     def test_a_trace_shows_each_call_and_its_result(self):
         run = self.suite("--bridge", "--trace", FILL, unruly="fail clEnqueueSVMMemFill", status=1)
-        self.assertRegex(run.stdout, r"\| enqueue_fill\(.*\n.*unruly.*\n.*= CL_OUT_OF_RESOURCES")
-        self.assertNotIn("enqueue_fill", self.suite("--bridge", FILL).stdout)
+        self.assertRegex(
+            run.stdout, r"\| coarse0 = clSVMAllocWithPropertiesKHR\(context0, NULL, 0, 4096, .* CL_SUCCESS"
+        )
+        self.assertRegex(run.stdout, r"unruly.*\n.*\| clEnqueueSVMMemFill\(queue0, coarse0, .* CL_OUT_OF_RESOURCES")
+        self.assertNotIn("clEnqueueSVMMemFill", self.suite("--bridge", FILL).stdout)
 
     def test_in_process_gives_the_same_lines_and_lets_a_crash_through(self):
         apart, within = (

@@ -19,7 +19,7 @@ class Coverage(support.TestCase):
     def test_each_binding_requirement_has_a_fault_or_a_reason(self):
         binding = {row.id for row in catalogue.load().requirements if row.binding}
         faulted = {fault.requirement for fault in BENCH.faults()}
-        excused = set(catalogue.read_ini(support.SOURCE / "layers/faults/no_fault.ini")["reasons"])
+        excused = set(catalogue.read_ini(support.SOURCE / "selftest/faults/no_fault.ini")["reasons"])
         self.assertEqual(faulted | excused, binding)
         self.assertEqual(faulted & excused, set())
 

@@ -164,12 +164,17 @@ class UnrulyMachine(TestCase):
         self.assertNotIn("PASSED", run.stdout)
 
     def test_a_disk_that_fills_during_the_run(self):
-        lines = self.suite("--bridge", *QUICK).path.read_bytes().splitlines(keepends=True)
+        options = ("--bridge", "--in-process", *QUICK)  # the limit would also deny a worker its shared memory
+        lines = self.suite(*options).path.read_bytes().splitlines(keepends=True)
         room = sum(map(len, lines[:3])) + len(lines[3]) // 2
-        limit = {"preexec_fn": lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (room, room))}
-        run = self.suite("--bridge", *QUICK, popen=limit, status=1)
+
+        def limit_files():
+            signal.signal(signal.SIGXFSZ, signal.SIG_IGN)
+            resource.setrlimit(resource.RLIMIT_FSIZE, (room, room))
+
+        run = self.suite(*options, popen={"preexec_fn": limit_files}, status=1)
         self.assertIn(f"cannot write {run.path}", run.stderr)
-        self.assertEqual(list(run.cases), [ALLOC, FILL])
+        self.assertEqual(list(run.cases), [ALLOC, EXIT])
         self.assertRegex(run.closing_line, "^FAILED")
         self.assert_gate_refuses(run)
 

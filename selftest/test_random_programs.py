@@ -8,7 +8,7 @@ from support import LAYERS, MODELS, SOURCE, SUITE, TestCase, run
 
 BRIDGE = LAYERS / "libusvm_bridge.so"
 INJECTOR = LAYERS / "libusvm_faults.so"
-HISTORY_FAULTS = re.findall(r'\{"([\w.-]+/[\w-]+)"', (SOURCE / "layers/faults/areas/histories.cpp").read_text())
+HISTORY_FAULTS = re.findall(r'\{"([\w.-]+/[\w-]+)"', (SOURCE / "selftest/faults/areas/histories.cpp").read_text())
 MOST_CALLS = 12
 
 

@@ -2,7 +2,6 @@
 
 import re
 import shutil
-import subprocess
 import unittest
 from pathlib import Path
 
@@ -43,6 +42,10 @@ class Providers(SurroundingsTestCase):
         self.assert_provider("driver", "--bridge", **driver)
         self.assert_provider("driver", unruly="claim", **driver)
 
+    def test_a_driver_that_is_no_icd(self):
+        shutil.copy(support.LAYERS / "libusvm_plain_driver.so", self.folder / "libOpenCL.so.1")
+        self.assert_provider("driver", LD_LIBRARY_PATH=self.folder)
+
     def test_the_bridge_however_it_was_loaded(self):
         self.assert_provider("bridge", "--bridge")
         self.assert_provider("bridge", OPENCL_LAYERS=shutil.copy(BRIDGE, self.folder / "libdriver.so"))
@@ -66,15 +69,6 @@ class Providers(SurroundingsTestCase):
                 self.assertEqual(
                     [(each["requirement"], each["verdict"]) for each in findings], [("fill.null-zero-size", "violated")]
                 )
-
-
-class NamedDrivers(SurroundingsTestCase):
-    def test_a_driver_in_ocl_icd_filenames_is_found_once_with_any_loader(self):
-        hollow = support.LAYERS / "libusvm_hollow_driver.so"
-        variables = support.environment(OCL_ICD_FILENAMES=f"{hollow}:{hollow}", USVM_HOLLOW_VERSION="OpenCL 3.0 ")
-        del variables["OCL_ICD_VENDORS"]
-        listing = subprocess.run([support.SUITE, "--list-devices"], env=variables, capture_output=True, text=True)
-        self.assertEqual(listing.stdout.lower().count("hollow"), 1, listing.stdout + listing.stderr)
 
 
 class WithoutTheExtension(SurroundingsTestCase):
@@ -123,28 +117,33 @@ class WithoutTheExtension(SurroundingsTestCase):
 
 
 class Loaders(SurroundingsTestCase):
-    def loader_that_ignores_layers(self):
-        real = re.search(r"libOpenCL\.so\.1 => (\S+)", support.run("ldd", support.SUITE).stdout)[1]
-        copy = self.folder / "libOpenCL.so.1"
-        copy.write_bytes(Path(real).read_bytes().replace(b"OPENCL_LAYERS", b"NO_SUCH_THING"))
-        return copy
-
-    def test_one_that_ignores_layers_is_passed_over(self):
-        run = self.suite("--bridge", ALLOC, **self.preloading(LD_LIBRARY_PATH=self.loader_that_ignores_layers().parent))
+    def test_one_that_ignores_layers_is_used_and_the_layers_work(self):
+        cache = support.run("/sbin/ldconfig", "-p").stdout
+        real = Path(re.search(r"libOpenCL\.so\.1 .*=> (\S+)", cache)[1]).read_bytes()
+        changed = real.replace(b"OPENCL_LAYERS", b"NO_SUCH_THING").replace(b"OCL_ICD_VENDORS", b"OUR_ICD_VENDORS")
+        (self.folder / "libOpenCL.so.1").write_bytes(changed)
+        # Only the copy finds a driver.
+        drivers = {"OUR_ICD_VENDORS": support.DEFAULT_DRIVER, "OCL_ICD_VENDORS": self.folder}
+        run = self.suite("--bridge", ALLOC, LD_LIBRARY_PATH=self.folder, **drivers)
         self.assertEqual(run.header["device"]["provider"], "bridge")
 
-    def test_or_named_if_the_user_insists_on_it(self):
-        loader = self.loader_that_ignores_layers()
-        self.refusal(
-            ["--bridge"], f"{loader} ignores OPENCL_LAYERS", "LD_LIBRARY_PATH", **self.preloading(LD_PRELOAD=loader)
-        )
-
-    @staticmethod
-    def preloading(**variables):
-        return variables | {"ASAN_OPTIONS": "verify_asan_link_order=0:detect_leaks=0"}
-
     def test_a_layer_that_does_not_load(self):
-        self.refusal(["--bridge"], "did not load the layer", "absent.so", OPENCL_LAYERS=self.folder / "absent.so")
+        self.refusal(["--bridge"], "cannot load the layer", "absent.so", OPENCL_LAYERS=self.folder / "absent.so")
+
+    def test_a_layer_that_refuses_to_start(self):
+        layer = support.LAYERS / "libusvm_refusing.so"
+        for arguments in ([], ["--bridge"], ["--in-process"], ["--list-devices"]):
+            with self.subTest(arguments):
+                self.refusal(arguments, f"the layer {layer} refused to start", "CL_INVALID_VALUE", OPENCL_LAYERS=layer)
+
+    def test_a_library_that_is_no_layer(self):
+        self.refusal([], "does not export clGetLayerInfo", OPENCL_LAYERS=support.LAYERS / "libusvm_hollow_driver.so")
+
+    def test_a_failed_query_is_no_answer(self):
+        driver = self.hollow_driver("3.0", USVM_HOLLOW_FAILS=0x1053)
+        words = "the query CL_DEVICE_SVM_CAPABILITIES gave CL_OUT_OF_RESOURCES"
+        self.refusal([], words, **driver)
+        self.assertIn(f"unknown\t{words}", self.suite("--list-devices", **driver).stdout)
 
     def test_a_program_without_its_layers(self):
         (self.folder / "bin").mkdir()

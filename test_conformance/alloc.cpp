@@ -16,26 +16,32 @@ USVM_TEST(alloc_success, "An allocation gives as many usable bytes as were asked
   }
 }
 
+// For a requirement that only says that the call succeeds.
+void check_accepted(RequirementId id, const std::optional<Properties>& properties) {
+  const Allocation memory = expect_allocated(id, {properties});
+  record_holds(id);
+  expect_usable(id, memory);
+}
+
 USVM_TEST(alloc_no_device_needed, "An unassociated type needs no device", each_type(req::alloc_no_device_needed)) {
   const auto lists =
       axis<Named<std::optional<Properties>>>("properties", {{"null", std::nullopt},
                                                             {"empty", Properties{}},
                                                             {"null-device", naming(nullptr)},
                                                             {"others-only", Properties{kAlignmentProperty, 8}}});
-  for (const auto& list : subcases(lists))
-    expect_usable(req::alloc_no_device_needed, expect_allocated(req::alloc_no_device_needed, {list.value}));
+  for (const auto& list : subcases(lists)) check_accepted(req::alloc_no_device_needed, list.value);
 }
 
 USVM_TEST(alloc_device_given, "Any type takes an associated device", each_type(req::alloc_device_given)) {
-  expect_usable(req::alloc_device_given, expect_allocated(req::alloc_device_given, {naming(device().id)}));
+  check_accepted(req::alloc_device_given, naming(device().id));
 }
 
 USVM_TEST(alloc_on_each_device, "Either device of a context can be the associated one",
-          each_type(Condition(req::alloc_device_given) & feature::shared_by_two)) {
+          each_type(req::alloc_device_given& feature::shared_by_two)) {
   for (bool second : subcases(yes_no("second-device"))) {
     const UseSession use(second ? *two_devices().second : *two_devices().first);
-    expect_all_routes_work(req::alloc_device_given,
-                           expect_allocated(req::alloc_device_given, {naming(device().id)}, type_on(session())));
+    expect_all_paths_work(req::alloc_device_given,
+                          expect_allocated(req::alloc_device_given, {naming(device().id)}, type_on(session())));
   }
 }
 
@@ -52,9 +58,10 @@ USVM_TEST(alloc_null_errcode, "The error code is optional", each_type(req::alloc
   for (const auto& [name, call] : subcases(calls)) {
     cl_int error = CL_SUCCESS;
     void* with_code = UNDER(id, call_allocate(call, &error));
+    const Term failed = returned(with_code) == nullptr;
     void* without = UNDER(id, call_allocate(call, nullptr));
-    expect(id, (with_code == nullptr) == (without == nullptr), "it gave {} with a code and {} without",
-           shown(with_code), shown(without));
+    expect(id, failed == (returned(without) == nullptr), "it gave {} with a code and {} without", shown(with_code),
+           shown(without));
     for (void* pointer : {with_code, without}) {
       if (pointer != nullptr && error == CL_SUCCESS && call.size != 0) clSVMFree(context(), pointer);
     }
@@ -66,13 +73,12 @@ void check_alignment(RequirementId id, const Properties& more, size_t alignment)
   std::vector<Allocation> alive;
   for (size_t size : subcases(axis<size_t>("size", {1, 24, 1000, 65539, MiB + 1}))) {
     alive.push_back(expect_allocated(id, {needed_and(more, size % 2 == 0), size}));
-    expect(id, is_aligned(alive.back().begin(), alignment), "{} is no multiple of {}", shown(alive.back().begin()),
-           alignment);
+    expect_aligned(id, alive.back().begin(), alignment);
   }
 }
 
 USVM_TEST(alloc_alignment, "An allocation has the alignment asked for, or that of the largest type",
-          each_type(req::alloc_alignment)) {
+          each_type(req::alloc_alignment).checks(req::alloc_alignment_default)) {
   for (size_t alignment : subcases(alignments()))
     check_alignment(req::alloc_alignment, {kAlignmentProperty, alignment}, alignment);
   const auto lists = axis<Named<Properties>>(
@@ -82,8 +88,10 @@ USVM_TEST(alloc_alignment, "An allocation has the alignment asked for, or that o
 }
 
 USVM_TEST(alloc_access_flags, "Every combination of access flags is accepted", each_type(req::alloc_access_flags)) {
-  for (cl_bitfield access : subcases(access_flag_sets()))
+  for (cl_bitfield access : subcases(access_flag_sets())) {
     expect_allocated(req::alloc_access_flags, {needed_and({kAccessProperty, access})});
+    record_holds(req::alloc_access_flags);
+  }
 }
 
 USVM_TEST(alloc_properties_keep_meaning, "Properties change no result", each_type(req::alloc_properties_keep_meaning)) {
@@ -93,8 +101,8 @@ USVM_TEST(alloc_properties_keep_meaning, "Properties change no result", each_typ
   for (auto [access, alignment, associated] :
        subcases(axis("access", usable), spread(alignments()), spread(yes_no("associated")))) {
     Allocation memory(type(), kPage + 24, {access, alignment, associated});
-    expect_all_routes_work(id, memory);
-    if (!memory.allows(Route::Kernel, Direction::Write)) continue;
+    expect_all_paths_work(id, memory);
+    if (!memory.allows(AccessPath::Fill, Direction::Write)) continue;
     Region filled(std::move(memory));
     const Bytes pattern = random_bytes(alignment);
     REQUIRE_OK(id, clEnqueueSVMMemFill(queue(), filled.begin(), pattern.data(), alignment, kPage, 0, nullptr, nullptr));
@@ -104,17 +112,17 @@ USVM_TEST(alloc_properties_keep_meaning, "Properties change no result", each_typ
 }
 
 USVM_TEST(alloc_init, "Memory that one side may not write gets its contents from the other",
-          each_type(Condition(feature::ext_type) & feature::checkable)) {
+          each_type(feature::ext_type& feature::checkable)
+              .checks(req::alloc_init_host_nowrite, req::alloc_init_device_nowrite)) {
   if (applies(req::alloc_init_host_nowrite)) {
     Allocation memory(type(), kPage + 1, {.access = CL_SVM_ALLOC_ACCESS_HOST_NOWRITE_KHR});
-    expect_all_routes_work(req::alloc_init_host_nowrite, memory);
+    expect_all_paths_work(req::alloc_init_host_nowrite, memory);
     Region filled(std::move(memory));
-    UNDER(req::alloc_init_host_nowrite, write_by_fill(filled, 0, filled.size()));
-    expect_contents(req::alloc_init_host_nowrite, filled);
+    expect_written_by(req::alloc_init_host_nowrite, AccessPath::Fill, filled, 0, filled.size());
   }
   if (applies(req::alloc_init_device_nowrite)) {
-    expect_all_routes_work(req::alloc_init_device_nowrite,
-                           Allocation(type(), kPage + 1, {.access = CL_SVM_ALLOC_ACCESS_DEVICE_NOWRITE_KHR}));
+    expect_all_paths_work(req::alloc_init_device_nowrite,
+                          Allocation(type(), kPage + 1, {.access = CL_SVM_ALLOC_ACCESS_DEVICE_NOWRITE_KHR}));
   }
 }
 
@@ -133,8 +141,11 @@ USVM_TEST(alloc_distinct, "Live allocations never overlap, however they come and
                       kSizes[rng().below(std::size(kSizes))]);
     for (const Region& other : alive) {
       if (!share_a_byte(memory, other)) continue;
-      record_violation(req::alloc_distinct, formatted("{} bytes at {} overlap {} bytes at {}", memory.size(),
-                                                      shown(memory.begin()), other.size(), shown(other.begin())));
+      const Term start = returned(memory.begin());
+      record_violation(req::alloc_distinct,
+                       start + memory.size() <= other.begin() || Term(other.begin()) + other.size() <= start,
+                       formatted("{} bytes at {} overlap {} bytes at {}", memory.size(), shown(memory.begin()),
+                                 other.size(), shown(other.begin())));
       memory.release();
       return;
     }
@@ -158,7 +169,7 @@ USVM_TEST(alloc_zero_size, "A size of 0 gives NULL and no error", each_type(req:
 
 // A driver may put off finding the memory until it is used.
 bool runs_out_at_first_use(const Allocation& memory) {
-  if (!memory.allows(Route::Copy, Direction::Write)) return false;
+  if (!memory.allows(AccessPath::Copy, Direction::Write)) return false;
   const char byte = 0;
   const cl_int error = clEnqueueSVMMemcpy(queue(), CL_TRUE, memory.begin(), &byte, 1, 0, nullptr, nullptr);
   return error == CL_MEM_OBJECT_ALLOCATION_FAILURE || error == CL_OUT_OF_RESOURCES || error == CL_OUT_OF_HOST_MEMORY;
@@ -174,9 +185,11 @@ USVM_TEST(alloc_above_max, "A size above the old limit gives usable memory or an
     cl_int error = kUnwrittenError;
     const Allocation memory = Allocation::adopt(type(), UNDER(id, call_allocate({.size = size}, &error)), size);
     if (memory.begin() == nullptr) {
-      expect(id, error < 0, "NULL came with {}", error_name(error));
+      expect(id, returned(memory.begin()) != nullptr || Term(error < 0, "error < 0"), "NULL came with {}",
+             error_name(error));
     } else if (expect_code(id, {CL_SUCCESS}, error) &&
-               expect(id, size == just_above, "it claims to have allocated that much")) {
+               expect(id, Term(size == just_above) || returned(memory.begin()) == nullptr,
+                      "it claims to have allocated that much")) {
       if (!UNDER(id, runs_out_at_first_use(memory))) expect_usable(id, memory);
     }
   }

@@ -12,7 +12,10 @@ void check_bad_lists(RequirementId id, const std::vector<Named<Properties>>& lis
   }
 }
 
-USVM_TEST(alloc_bad_properties, "A malformed property list is refused", each_type(feature::ext_type)) {
+USVM_TEST(alloc_bad_properties, "A malformed property list is refused",
+          each_type(feature::ext_type)
+              .checks(req::alloc_unknown_property, req::alloc_repeated_property, req::alloc_bad_alignment,
+                      req::alloc_bad_access_flags)) {
   const cl_properties own = as_property(device().id);
   check_bad_lists(req::alloc_unknown_property, unknown_properties());
   check_bad_lists(req::alloc_repeated_property, repeated_properties());
@@ -28,7 +31,8 @@ USVM_TEST(alloc_null_context, "A NULL context is refused", each_type(req::alloc_
   expect_no_allocation(req::alloc_null_context, {CL_INVALID_CONTEXT}, {.where = nullptr});
 }
 
-USVM_TEST(alloc_bad_index, "An index past the table is refused", whole_device(feature::ext)) {
+USVM_TEST(alloc_bad_index, "An index past the table is refused",
+          whole_device(feature::ext).checks(req::alloc_index_above_count, req::alloc_index_equals_count)) {
   const auto count = static_cast<cl_uint>(std::max(platform_table().size(), device().table.size()));
   for (bool associated : subcases(yes_no("associated"))) {
     const auto properties = associated ? std::optional(naming(device().id)) : std::nullopt;
@@ -77,7 +81,7 @@ std::string fate_of(RequirementId id, const AllocationCall& call, size_t alignme
   cl_int error = kUnwrittenError;
   void* pointer = UNDER(id, call_allocate(call, &error));
   if (pointer == nullptr) return error == CL_SUCCESS ? "NULL with CL_SUCCESS" : acceptance(error);
-  const bool is_honoured = is_aligned(pointer, alignment);
+  const bool is_honoured = as_number(pointer) % alignment == 0;
   clSVMFree(call.where, pointer);
   return is_honoured ? "accepted" : "accepted, but not honoured";
 }

@@ -19,20 +19,19 @@ void expect_constants(RequirementId id, const Kernel& copy, Region& memory, size
   SETUP(copy.set(2, kWords));
   if (sets_argument) REQUIRE_OK(id, copy.set(0, memory.at(offset)));
   REQUIRE_OK(id, copy.run(kWords));
-  const Data expected = memory.expected(offset, kWords * sizeof(cl_uint));
-  expect_bytes(id, read_buffer(seen(), expected.size()).data(), expected);
+  expect_buffer_holds(id, seen(), memory.expected(offset, kWords * sizeof(cl_uint)));
 }
 
 USVM_TEST(arg_pointer, "An argument points at an allocation's start, or anywhere in it", each_type(req::arg_pointer)) {
   constexpr RequirementId id = req::arg_pointer;
-  Region memory(type(), kSmallRoom, Route::Kernel);
+  Region memory(type(), kSmallRoom, AccessPath::Kernel);
   const auto places = axis<size_t>("offset", {0, 1, 4, 64, 4093, 4096, 65536, kSmallRoom - Probe::kSize});
   for (auto [direction, offset] : subcases(kernel_directions(), places)) {
     Probe fresh(direction);
     check_points_at(id, fresh, memory, offset);
   }
   if (!type().has(can::DeviceRead)) return;
-  Region small(type(), 512, Route::Kernel);  // the smallest constant space is 1 KiB
+  Region small(type(), 512, AccessPath::Kernel);  // the smallest constant space is 1 KiB
   for (size_t offset : subcases(axis<size_t>("constant-offset", {0, 4, 256})))
     expect_constants(id, Kernel(kernel::copy_constants), small, offset, true);
 }
@@ -40,18 +39,18 @@ USVM_TEST(arg_pointer, "An argument points at an allocation's start, or anywhere
 USVM_TEST(arg_far_inside, "An argument may point far into a large allocation", each_type(req::arg_pointer)) {
   const size_t size = large_size(kLarge);
   const Allocation large(type(), size);
-  Region end(Allocation::borrow(type(), large.at(size - kPage), kPage), Route::Kernel);
+  Region end(Allocation::borrow(type(), large.at(size - kPage), kPage), AccessPath::Kernel);
   for (Direction direction : subcases(kernel_directions())) {
     Probe probe(direction);
     check_points_at(req::arg_pointer, probe, end, 64);
   }
 }
 
-USVM_TEST(arg_two_types, "One launch may take pointers of two types",
-          each_pair(Condition(can::DeviceRead) & feature::checkable,
-                    Condition(can::DeviceWrite) & feature::checkable)) {
-  Region source(source_type(), 256, Route::Kernel);
-  Region destination(destination_type(), 256, Route::Kernel);
+USVM_TEST(
+    arg_two_types, "One launch may take pointers of two types",
+    each_pair(can::DeviceRead& feature::checkable, can::DeviceWrite& feature::checkable).checks(req::arg_pointer)) {
+  Region source(source_type(), 256, AccessPath::Kernel);
+  Region destination(destination_type(), 256, AccessPath::Kernel);
   REQUIRE_OK(req::arg_pointer, CopyKernel().copy(destination.at(16), source.at(32), 200));
   destination.should_hold(16, source.expected(32, 200));
   expect_contents(req::arg_pointer, destination);
@@ -61,8 +60,8 @@ USVM_TEST(arg_persists, "An argument stays in force until it is set again, and t
           each_type(req::arg_persists)) {
   constexpr RequirementId id = req::arg_persists;
   for (Direction direction : subcases(kernel_directions())) {
-    Region first(type(), 2 * kPage, Route::Kernel);
-    std::optional<Region> second(std::in_place, type(), 2 * kPage, Route::Kernel);
+    Region first(type(), 2 * kPage, AccessPath::Kernel);
+    std::optional<Region> second(std::in_place, type(), 2 * kPage, AccessPath::Kernel);
     Probe probe(direction);
     Probe bystander(direction);
     SETUP(probe.point_at(first.at(128)));
@@ -86,15 +85,15 @@ USVM_TEST(arg_persists, "An argument stays in force until it is set again, and t
     }
     // A launch keeps the value that it was enqueued with.
     probe.arm(first, kPage);
-    Gate gate;
-    REQUIRE_OK(id, probe.kernel().enqueue({.wait_list = {gate.list(), 1}}));
+    UserEvent blocker;
+    REQUIRE_OK(id, probe.kernel().enqueue(Enqueue().after(blocker.list())));
     REQUIRE_OK(id, probe.point_at(second->begin()));
-    SETUP(gate.open());
+    SETUP(blocker.complete());
     REQUIRE_OK(id, clFinish(queue()));
     probe.expect_reached(id, first, kPage);
     // A new allocation often gets the address of the last.
     probe.expect_reaches(id, *second, 0);
-    second.emplace(type(), 2 * kPage, Route::Kernel);
+    second.emplace(type(), 2 * kPage, AccessPath::Kernel);
     check_points_at(id, probe, *second, 0);
   }
 }
@@ -102,7 +101,7 @@ USVM_TEST(arg_persists, "An argument stays in force until it is set again, and t
 USVM_TEST(arg_switch_kind, "An argument can change from a pointer to a buffer and back",
           each_type(req::arg_switch_kind)) {
   constexpr RequirementId id = req::arg_switch_kind;
-  Region memory(type(), kPage, Route::Kernel);
+  Region memory(type(), kPage, AccessPath::Kernel);
   const cl::Buffer buffer = make_buffer(noise(Probe::kSize));
   for (auto [direction, starts_with_buffer, launches_between] :
        subcases(kernel_directions(), yes_no("buffer-first"), yes_no("launch-between"))) {
@@ -121,12 +120,12 @@ USVM_TEST(arg_constant_updated, "Constants that the host rewrites between launch
           each_type(req::arg_constant_updated)) {
   for (cl_bitfield access : subcases(axis<cl_bitfield>("access", {0, CL_SVM_ALLOC_ACCESS_DEVICE_NOWRITE_KHR}))) {
     Region memory(Allocation(type(), 512, {.access = access}));
-    std::vector<Route> by_host = memory.routes(Direction::Write);
-    std::erase_if(by_host, [](Route route) { return route > Route::Map; });
+    std::vector<AccessPath> by_host = memory.paths(Direction::Write);
+    std::erase_if(by_host, [](AccessPath path) { return path > AccessPath::Map; });
     const Kernel copy(kernel::copy_constants);
     SETUP(copy.set(0, memory.begin()));
-    for (auto [route, round] : subcases(axis("written-by", by_host), counting("round", 4))) {
-      memory.write(4 * round, noise(round % 2 == 0 ? 64 : 4), route);
+    for (auto [path, round] : subcases(axis("written-by", by_host), counting("round", 4))) {
+      memory.write(4 * round, noise(round % 2 == 0 ? 64 : 4), path);
       expect_constants(req::arg_constant_updated, copy, memory, 0, round == 3);
     }
   }
@@ -137,8 +136,8 @@ USVM_TEST(arg_with_local_memory, "Pointers work beside local memory and barriers
   constexpr RequirementId id = req::arg_with_local_memory;
   constexpr size_t kWords = 64;
   constexpr size_t kSize = kWords * sizeof(cl_uint);
-  Region source(type(), kSize, Route::Kernel);
-  Region destination(type(), kSize, Route::Kernel);
+  Region source(type(), kSize, AccessPath::Kernel);
+  Region destination(type(), kSize, AccessPath::Kernel);
   const Kernel reverse(kernel::reverse_in_groups);
   // One shape of group for all, since some drivers compile anew for each.
   const size_t group = std::min<size_t>(device().group_size, 4);
@@ -161,12 +160,12 @@ USVM_TEST(arg_with_local_memory, "Pointers work beside local memory and barriers
       destination.should_hold(0, reversed);
       expect_contents(id, destination);
     } else {
-      expect_bytes(id, read_buffer(out(), kSize).data(), reversed);
+      expect_buffer_holds(id, out(), reversed);
     }
   }
 }
 
-USVM_TEST(arg_any_value, "No pointer value is refused", whole_device(Condition(req::arg_any_value) & feature::svm)) {
+USVM_TEST(arg_any_value, "No pointer value is refused", whole_device(req::arg_any_value& feature::svm)) {
   const Allocation host(host_memory(), 128);
   std::vector<Named<const void*>> values{
       {"null", nullptr}, {"wild", wild_pointer()}, {"host", host.begin()}, {"low", reinterpret_cast<void*>(0x100)}};
@@ -175,9 +174,9 @@ USVM_TEST(arg_any_value, "No pointer value is refused", whole_device(Condition(r
   const CopyKernel copy;
   const Kernel constants(kernel::copy_constants);
   for (auto [name, value] : subcases(axis("pointer", values))) {
-    EXPECT_OK(req::arg_any_value, copy.set(CopyKernel::kSource, value));
-    EXPECT_OK(req::arg_any_value, copy.set(CopyKernel::kDestination, value));
-    EXPECT_OK(req::arg_any_value, constants.set(0, value));
+    EXPECT_CODE(req::arg_any_value, CL_SUCCESS, copy.set(CopyKernel::kSource, value));
+    EXPECT_CODE(req::arg_any_value, CL_SUCCESS, copy.set(CopyKernel::kDestination, value));
+    EXPECT_CODE(req::arg_any_value, CL_SUCCESS, constants.set(0, value));
   }
 }
 
@@ -192,13 +191,13 @@ USVM_TEST(arg_null_launch, "A kernel sees NULL as NULL, whatever the argument he
          {memory.begin(), static_cast<std::uint8_t*>(nullptr), memory.begin(), static_cast<std::uint8_t*>(nullptr)}) {
       REQUIRE_OK(id, report.kernel().set(index, value));
       if (value != nullptr && !launches_between) continue;
-      const auto seen = report.launch();
-      expect_equal(id, "the argument", seen[index - 1], value == nullptr ? nullptr : seen[2 - index]);
+      const auto seen = report.launch(id);
+      expect_equal(id, "the argument", seen[index - 1], value == nullptr ? Term(nullptr) : seen[2 - index]);
     }
   }
   const AddressReport only_null;
   for (cl_uint index : {1, 2}) REQUIRE_OK(id, only_null.kernel().set(index, nullptr));
-  for (const void* seen : only_null.launch()) expect_equal(id, "the argument", seen, nullptr);
+  for (const Term& seen : only_null.launch(id)) expect_equal(id, "the argument", seen, nullptr);
 }
 
 // The kernel never follows the pointer.
@@ -209,7 +208,7 @@ cl_int launch_with(const AddressReport& report, const void* pointer) {
 }
 
 USVM_TEST(arg_wild_launch, "Whether a kernel runs with a wild argument",
-          whole_device(Condition(req::arg_wild_launch) & feature::svm)) {
+          whole_device(req::arg_wild_launch& feature::svm)) {
   const AddressReport report;
   observe(req::arg_wild_launch,
           "the launch is " + acceptance(UNDER(req::arg_wild_launch, launch_with(report, wild_pointer()))));
@@ -222,10 +221,11 @@ USVM_TEST(arg_system_launch_refused, "Without system SVM, an ordinary pointer is
   const Allocation host(host_memory(), 128);
   const cl_int error = UNDER(id, report.kernel().set(1, host.begin()));
   if (!expect_code(id, {CL_SUCCESS, CL_INVALID_ARG_VALUE}, error) || error != CL_SUCCESS) return;
-  EXPECT_ERROR(id, CL_INVALID_OPERATION, launch_with(report, host.begin()));
+  EXPECT_CODE(id, CL_INVALID_OPERATION, launch_with(report, host.begin()));
 }
 
-USVM_TEST(arg_bad_index, "An index past the parameters is refused", whole_device().in(Stage::Hazardous)) {
+USVM_TEST(arg_bad_index, "An index past the parameters is refused",
+          whole_device().in(Stage::Hazardous).checks(req::arg_bad_index)) {
   const AddressReport report;
   std::vector<Allocation> alive;
   std::vector<Named<const void*>> values;
@@ -233,19 +233,19 @@ USVM_TEST(arg_bad_index, "An index past the parameters is refused", whole_device
   if (applies(feature::ext)) values.push_back({"null", nullptr});
   for (auto [index, pointer] :
        subcases(axis<cl_uint>("index", {3, 4, 257, 0x10001, 0x80000001, CL_UINT_MAX}), axis("pointer", values))) {
-    EXPECT_ERROR(req::arg_bad_index, CL_INVALID_ARG_INDEX, report.kernel().set(index, pointer.value));
+    EXPECT_CODE(req::arg_bad_index, CL_INVALID_ARG_INDEX, report.kernel().set(index, pointer.value));
   }
 }
 
-USVM_TEST(arg_null_kernel, "A NULL kernel is refused", each_type()) {
+USVM_TEST(arg_null_kernel, "A NULL kernel is refused", each_type().checks(req::arg_null_kernel)) {
   const Allocation memory(type(), 128);
-  EXPECT_ERROR(req::arg_null_kernel, CL_INVALID_KERNEL, clSetKernelArgSVMPointer(nullptr, 0, memory.begin()));
+  EXPECT_CODE(req::arg_null_kernel, CL_INVALID_KERNEL, clSetKernelArgSVMPointer(nullptr, 0, memory.begin()));
 }
 
 USVM_TEST(clone_arguments, "A clone has its source's arguments, and keeps its own from then on",
-          each_type(req::clone_arguments)) {
-  Region first(type(), kPage, Route::Kernel);
-  Region second(type(), kPage, Route::Kernel);
+          each_type(req::clone_arguments).checks(req::clone_independent)) {
+  Region first(type(), kPage, AccessPath::Kernel);
+  Region second(type(), kPage, AccessPath::Kernel);
   for (auto [direction, offset, launched] :
        subcases(kernel_directions(), axis<size_t>("offset", {0, 128}), yes_no("launched-before"))) {
     std::optional<Probe> source(direction);
@@ -256,7 +256,7 @@ USVM_TEST(clone_arguments, "A clone has its source's arguments, and keeps its ow
       second.scramble();
     }
     SETUP(source->point_at(first.at(offset)));
-    Probe clone = UNDER(req::clone_arguments, source->clone());
+    Probe clone = source->clone(req::clone_arguments);
     end_case_unless(clone.expect_reaches(req::clone_arguments, first, offset));
 
     REQUIRE_OK(req::clone_independent, clone.point_at(second.at(64)));
@@ -265,7 +265,7 @@ USVM_TEST(clone_arguments, "A clone has its source's arguments, and keeps its ow
     clone.expect_reaches(req::clone_independent, second, 64);
 
     source.reset();
-    UNDER(req::clone_arguments, clone.clone()).expect_reaches(req::clone_arguments, second, 64);
+    clone.clone(req::clone_arguments).expect_reaches(req::clone_arguments, second, 64);
   }
 }
 

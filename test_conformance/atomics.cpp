@@ -1,5 +1,6 @@
 // Atomic operations among the work-items of one device.
-#include <cstring>
+
+#include <numeric>
 #include <set>
 
 #include "test_conformance/support/sizes.hpp"
@@ -34,11 +35,12 @@ Axis<AtomicKernel> atomic_kernels() {
   return axis("kernel", kernels);
 }
 
-std::uint64_t number_at(const Bytes& bytes, size_t index, size_t width) {
-  std::uint32_t narrow = 0;
-  std::uint64_t wide = 0;
-  std::memcpy(width == sizeof narrow ? static_cast<void*>(&narrow) : &wide, &bytes[index * width], width);
-  return wide | narrow;
+using Numbers = std::vector<std::uint64_t>;
+
+Numbers numbers_of(const Bytes& bytes, size_t width) {
+  Numbers numbers;
+  for (size_t at = 0; at < bytes.size(); at += width) numbers.push_back(number_at(&bytes[at], width));
+  return numbers;
 }
 
 // Operations that happened one after another form a chain: each value that the cell held was found by exactly one
@@ -46,13 +48,9 @@ std::uint64_t number_at(const Bytes& bytes, size_t index, size_t width) {
 void expect_one_chain(const AtomicOperation& operation, std::uint64_t first, std::uint64_t last,
                       std::span<const std::uint64_t> operands, std::span<const std::uint64_t> found) {
   std::uint64_t balance = Random(first).next() - Random(last).next();
-  std::uint64_t folded = first;
   for (size_t item = 0; item < operands.size(); ++item) {
     balance += Random(operation.apply(found[item], operands[item])).next() - Random(found[item]).next();
-    folded = operation.apply(folded, operands[item]);
   }
-  if (!operation.is_ordered)
-    expect_equal(req::cap_device_atomic, formatted("the last value after {}", operation.name), last, folded);
   expect(req::cap_device_atomic, balance == 0,
          "{}: the values that the work-items found form no single history, so an update was lost", operation.name);
 }
@@ -69,25 +67,27 @@ USVM_TEST(cap_device_atomic, "Every atomic operation, in every width, loses no u
         std::fill_n(&first[index * each.width], each.width, 0);  // so that comparisons can succeed
     }
     memory.write(offset, Data(first));
-    const Bytes operands = random_bytes(count * items * each.width);
-    const cl::Buffer slots = make_buffer(Data(operands));
+    const Data operands = noise(count * items * each.width);
+    const cl::Buffer slots = make_buffer(operands);
     const Kernel atomics(each.id);
     REQUIRE_OK(req::cap_device_atomic, atomics.set_all(memory.at(offset), slots));
     REQUIRE_OK(req::cap_device_atomic, atomics.run(items));
-    const Bytes last = memory.read(offset, first.size());
-    const Bytes found = read_buffer(slots(), operands.size());
+    const Numbers before = numbers_of(first, each.width);
+    const Numbers given = numbers_of(operands.bytes(), each.width);
     for (size_t index = 0; index < count; ++index) {
-      std::vector<std::uint64_t> given(items);
-      std::vector<std::uint64_t> seen(items);
-      for (size_t item = 0; item < items; ++item) {
-        given[item] = number_at(operands, index * items + item, each.width);
-        seen[item] = number_at(found, index * items + item, each.width);
-      }
-      expect_one_chain(each.operations[index], number_at(first, index, each.width), number_at(last, index, each.width),
-                       given, seen);
+      const AtomicOperation& operation = each.operations[index];
+      const std::uint64_t result =
+          std::accumulate(&given[index * items], &given[index * items] + items, before[index], operation.apply);
+      const Data bytes = each.width == sizeof result ? Data(bytes_of(std::array{result}))
+                                                     : Data(bytes_of(std::array{static_cast<cl_uint>(result)}));
+      memory.should_hold(offset + index * each.width, operation.is_ordered ? Data::undefined(each.width) : bytes);
     }
-    memory.should_hold(offset, Data(last));
-    expect_contents(req::cap_device_atomic, memory);
+    const Numbers after = numbers_of(memory.read(offset, first.size()), each.width);
+    if (!expect_contents(req::cap_device_atomic, memory)) return;
+    const Numbers found = numbers_of(read_buffer(slots(), operands.size()), each.width);
+    for (size_t index = 0; index < count; ++index)
+      expect_one_chain(each.operations[index], before[index], after[index], {&given[index * items], items},
+                       {&found[index * items], items});
   }
 }
 

@@ -14,13 +14,8 @@ cl::Buffer buffer_on(void* pointer, size_t size, cl_mem_flags flags, cl_int& err
 }
 
 cl::Buffer part_of(const cl::Buffer& parent, size_t origin, size_t size) {
-  const SetupScope setup;
   const cl_buffer_region range{origin, size};
-  cl_int error = kUnwrittenError;
-  begin_step("clCreateSubBuffer");
-  cl::Buffer part(clCreateSubBuffer(parent(), 0, CL_BUFFER_CREATE_TYPE_REGION, &range, &error));
-  finish_step(error);
-  return part;
+  return cl::Buffer(create(kSetUp, clCreateSubBuffer, parent(), 0, CL_BUFFER_CREATE_TYPE_REGION, &range));
 }
 
 // Where a sub-buffer may start.
@@ -29,11 +24,12 @@ size_t origin_step(const Device& on = device()) {
 }
 
 template <class T>
-void expect_mem_info(RequirementId id, std::string_view what, const cl::Memory& object, cl_mem_info name, T expected) {
+void expect_mem_info(RequirementId id, std::string_view what, const cl::Memory& object, cl_mem_info name,
+                     const Term& expected) {
   T actual;
   std::memset(&actual, 0xA5, sizeof actual);
   if (EXPECT_OK(id, clGetMemObjectInfo(object(), name, sizeof actual, &actual, nullptr)))
-    expect_equal(id, what, actual, expected);
+    expect_equal(id, what, written(actual), expected);
 }
 
 USVM_TEST(buffer_create, "A buffer of any size up to the allocation's starts with its contents",
@@ -44,16 +40,16 @@ USVM_TEST(buffer_create, "A buffer of any size up to the allocation's starts wit
   const auto access = axis<cl_mem_flags>("access", {0, CL_MEM_READ_WRITE, CL_MEM_READ_ONLY, CL_MEM_WRITE_ONLY});
   const auto sizes = axis<size_t>("size", {1, 100, 2 * step, memory.size() - 1, memory.size()});
   for (auto [size, writer, flags] :
-       subcases(sizes, axis("written-by", memory.routes(Direction::Write)), spread(access))) {
+       subcases(sizes, axis("written-by", memory.paths(Direction::Write)), spread(access))) {
     memory.write(0, noise(memory.size()), writer);
     cl_int error = kUnwrittenError;
     const cl::Buffer buffer = UNDER(id, buffer_on(memory.begin(), size, CL_MEM_USE_HOST_PTR | flags, error));
-    if (!expect_code(id, {CL_SUCCESS}, error)) continue;
-    expect_bytes(id, read_buffer(buffer(), size).data(), memory.expected(0, size));
+    if (!expect_success(id, error)) continue;
+    expect_buffer_holds(id, buffer(), memory.expected(0, size));
     if (size <= step || flags == CL_MEM_WRITE_ONLY) continue;
     const cl::Buffer seen = make_buffer(noise(size - step));
     REQUIRE_OK(id, CopyKernel().copy(seen, part_of(buffer, step, size - step), size - step));
-    expect_bytes(id, read_buffer(seen(), size - step).data(), memory.expected(step, size - step));
+    expect_buffer_holds(id, seen(), memory.expected(step, size - step));
   }
 }
 
@@ -70,7 +66,7 @@ USVM_TEST(buffer_too_large, "A buffer may not be larger than its allocation", ea
 }
 
 USVM_TEST(buffer_queries, "A buffer and its sub-buffers know that they are SVM, and where",
-          each_type(req::buffer_host_pointer)) {
+          each_type(req::buffer_host_pointer).checks(req::buffer_uses_svm_true)) {
   const size_t step = origin_step();
   const Allocation memory(type(), 4 * step);
   for (auto [size, part] :
@@ -83,11 +79,9 @@ USVM_TEST(buffer_queries, "A buffer and its sub-buffers know that they are SVM, 
     expect_mem_info<void*>(req::buffer_host_pointer, "CL_MEM_HOST_PTR", buffer, CL_MEM_HOST_PTR, memory.at(origin));
     for (auto [offset, flags] :
          subcases(axis<size_t>("map-offset", {0, 100}), axis<cl_map_flags>("map-flags", {CL_MAP_READ, CL_MAP_WRITE}))) {
-      cl_int error = kUnwrittenError;
-      void* mapped = UNDER(req::buffer_host_pointer, clEnqueueMapBuffer(queue(), buffer(), CL_TRUE, flags, offset, 64,
-                                                                        0, nullptr, nullptr, &error));
-      finish_step(error);
-      expect_equal(req::buffer_host_pointer, "the mapped address", mapped, memory.at(origin + offset));
+      void* mapped = create(req::buffer_host_pointer, clEnqueueMapBuffer, queue(), buffer(), CL_TRUE, flags, offset, 64,
+                            0, nullptr, nullptr);
+      expect_equal(req::buffer_host_pointer, "the mapped address", returned(mapped), memory.at(origin + offset));
       SETUP(clEnqueueUnmapMemObject(queue(), buffer(), mapped, 0, nullptr, nullptr));
       SETUP(clFinish(queue()));
     }
@@ -127,7 +121,8 @@ USVM_TEST(buffer_not_svm, "Other memory objects do not claim to be SVM", whole_d
   if (device().has(feature::images)) expect_image_not_svm({});
 }
 
-USVM_TEST(buffer_derived_not_svm, "Nor do a copy of SVM, or an image on it", each_type(req::buffer_create)) {
+USVM_TEST(buffer_derived_not_svm, "Nor do a copy of SVM, or an image on it",
+          each_type(needs_of(req::buffer_create)).checks(req::buffer_uses_svm_false)) {
   const Allocation memory(type(), kPage);
   if (device().has(feature::images)) expect_image_not_svm(make_buffer_on(memory.begin(), kPage));
   if (type().has(can::HostRead))
@@ -151,14 +146,12 @@ USVM_TEST(buffer_sub_buffers_across_devices, "Two devices each update their own 
       in_use.insert(in_use.end(), {part_of(whole, 2 * side * step, step), make_buffer(data)});
       SETUP(kernel.prepare(in_use[2 * side], in_use[2 * side + 1], step));
       REQUIRE_OK(id, kernel.enqueue());
-      STEP(clFlush(queue()));
+      REQUIRE_OK(id, clFlush(queue()));
       memory.should_hold(2 * side * step, data);
     }
     for (Session* each : sessions) REQUIRE_OK(id, clFinish(each->queue()));
-    cl_int error = kUnwrittenError;
-    void* mapped = UNDER(
-        id, clEnqueueMapBuffer(queue(), whole(), CL_TRUE, CL_MAP_READ, 0, memory.size(), 0, nullptr, nullptr, &error));
-    finish_step(error);
+    void* mapped =
+        create(id, clEnqueueMapBuffer, queue(), whole(), CL_TRUE, CL_MAP_READ, 0, memory.size(), 0, nullptr, nullptr);
     expect_bytes(id, mapped, memory.expected());
     SETUP(clEnqueueUnmapMemObject(queue(), whole(), mapped, 0, nullptr, nullptr));
     SETUP(clFinish(queue()));
@@ -172,11 +165,9 @@ USVM_TEST(buffer_device_address_ext, "A buffer's device address is its SVM point
   constexpr cl_mem_info kDeviceAddress = 0x5001;
   const Allocation memory(type(), 2 * kPage);
   for (size_t size : subcases(axis<size_t>("size", {2 * kPage, 100}))) {
-    cl_int error = kUnwrittenError;
-    const cl::Buffer buffer(UNDER(id, clCreateBufferWithProperties(context(), kPrivateAddress, CL_MEM_USE_HOST_PTR,
-                                                                   size, memory.begin(), &error)));
-    finish_step(error);
-    expect_mem_info<cl_ulong>(id, "CL_MEM_DEVICE_ADDRESS_EXT", buffer, kDeviceAddress, as_number(memory.begin()));
+    const cl::Buffer buffer(create(id, clCreateBufferWithProperties, context(), kPrivateAddress, CL_MEM_USE_HOST_PTR,
+                                   size, memory.begin()));
+    expect_mem_info<cl_ulong>(id, "CL_MEM_DEVICE_ADDRESS_EXT", buffer, kDeviceAddress, memory.begin());
   }
 }
 

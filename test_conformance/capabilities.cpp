@@ -1,7 +1,7 @@
 // Each capability bit does what it claims.
 #include "test_conformance/support/pointers.hpp"
 #include "test_conformance/support/probes.hpp"
-#include "test_conformance/support/round_trip.hpp"
+
 #include "test_conformance/support/tables.hpp"
 
 namespace usvm {
@@ -20,72 +20,69 @@ Axis<Stretch> stretches() {
 }
 
 // Data changes hands again and again, since a driver may get only the first time right.
-void check_reading(RequirementId id, Route route) {
-  Region memory(type(), kSmallRoom, route);
-  for (auto [writer, stretch] : subcases(axis("written-by", memory.routes(Direction::Write)), stretches())) {
+void check_reading(RequirementId id, AccessPath path) {
+  Region memory(type(), kSmallRoom, path);
+  for (auto [writer, stretch] : subcases(axis("written-by", memory.paths(Direction::Write)), stretches())) {
     memory.write(stretch.offset, noise(stretch.size), writer);
-    expect_read_by(id, route, memory, 0, memory.size());
+    expect_read_by(id, path, memory, 0, memory.size());
   }
-  if (!is_fillable(memory)) return;
+  if (!is_fillable(type())) return;
   for (Stretch stretch : subcases(stretches())) {
-    fill_in_setup(memory, stretch.offset, stretch.size);
-    expect_read_by(id, route, memory, 0, memory.size());
+    memory.write_fresh(kSetUp, AccessPath::Fill, stretch.offset, stretch.size);
+    expect_read_by(id, path, memory, 0, memory.size());
   }
 }
 
-void check_writing(RequirementId id, Route route) {
-  Region memory(type(), kSmallRoom, route);
-  for (auto [reader, stretch] : subcases(axis("read-by", memory.routes(Direction::Read)), stretches())) {
-    const Data data = noise(stretch.size);
-    checking(id);
-    write_by(route, memory, stretch.offset, data);
-    memory.should_hold(stretch.offset, data);
+void check_writing(RequirementId id, AccessPath path) {
+  Region memory(type(), kSmallRoom, path);
+  for (auto [reader, stretch] : subcases(axis("read-by", memory.paths(Direction::Read)), stretches())) {
+    memory.write_fresh(id, path, stretch.offset, stretch.size);
     expect_contents(id, memory, reader);
   }
 }
 
 USVM_TEST(cap_host_read, "The host reads what was written, with no map", each_type(req::cap_host_read)) {
-  check_reading(req::cap_host_read, Route::Host);
+  check_reading(req::cap_host_read, AccessPath::Host);
 }
 
 USVM_TEST(cap_host_write, "What the host writes, with no map, is seen", each_type(req::cap_host_write)) {
-  check_writing(req::cap_host_write, Route::Host);
+  check_writing(req::cap_host_write, AccessPath::Host);
 }
 
 USVM_TEST(cap_host_map_read, "The host reads under a map", each_type(req::cap_host_map)) {
-  check_reading(req::cap_host_map, Route::Map);
+  check_reading(req::cap_host_map, AccessPath::Map);
 }
 
 USVM_TEST(cap_host_map_write, "The host writes under a map", each_type(req::cap_host_map)) {
-  check_writing(req::cap_host_map, Route::Map);
+  check_writing(req::cap_host_map, AccessPath::Map);
 }
 
 USVM_TEST(cap_device_read, "A kernel reads the current contents", each_type(req::cap_device_read)) {
-  check_reading(req::cap_device_read, Route::Kernel);
+  check_reading(req::cap_device_read, AccessPath::Kernel);
 }
 
 USVM_TEST(cap_device_write, "A kernel's stores end up in the memory", each_type(req::cap_device_write)) {
-  check_writing(req::cap_device_write, Route::Kernel);
+  check_writing(req::cap_device_write, AccessPath::Kernel);
 }
 
 USVM_TEST(cap_large, "The far end of a large allocation is shared like its start",
-          each_type(Condition(feature::ext_type) & feature::checkable)) {
+          each_type(feature::ext_type& feature::checkable)
+              .checks(req::cap_host_read, req::cap_host_write, req::cap_device_read, req::cap_device_write)) {
   const size_t size = large_size(kLarge);
   // Only stretches of it are used, since no command here has a size that a driver could see.
   const Allocation memory(type(), size);
-  const std::vector<Route> readers = memory.routes(Direction::Read);
-  const std::vector<Route> writers = memory.routes(Direction::Write);
+  const std::vector<AccessPath> readers = memory.paths(Direction::Read);
+  const std::vector<AccessPath> writers = memory.paths(Direction::Write);
   for (size_t offset : subcases(axis<size_t>("offset", {size / 32, size / 2 - 100, size - 2 * kPage}))) {
-    auto hand_over = [&](RequirementId id, Route writer, Route reader) {
+    auto hand_over = [&](RequirementId id, AccessPath writer, AccessPath reader) {
       const Data data = noise(2 * kPage);
-      checking(id);
-      write_by(writer, memory, offset, data);
-      read_by(reader, memory, offset, data.size(), [&](const std::uint8_t* seen) { expect_bytes(id, seen, data); });
+      write_by(id, writer, memory, offset, data);
+      expect_no_difference(id, compare_by(id, reader, memory, offset, data));
     };
-    if (applies(req::cap_device_read)) hand_over(req::cap_device_read, writers.front(), Route::Kernel);
-    if (applies(req::cap_device_write)) hand_over(req::cap_device_write, Route::Kernel, readers.front());
-    if (applies(req::cap_host_read)) hand_over(req::cap_host_read, writers.back(), Route::Host);
-    if (applies(req::cap_host_write)) hand_over(req::cap_host_write, Route::Host, readers.back());
+    if (applies(req::cap_device_read)) hand_over(req::cap_device_read, writers.front(), AccessPath::Kernel);
+    if (applies(req::cap_device_write)) hand_over(req::cap_device_write, AccessPath::Kernel, readers.front());
+    if (applies(req::cap_host_read)) hand_over(req::cap_host_read, writers.back(), AccessPath::Host);
+    if (applies(req::cap_host_write)) hand_over(req::cap_host_write, AccessPath::Host, readers.back());
   }
 }
 
@@ -96,7 +93,7 @@ USVM_TEST(cap_same_address, "A kernel sees the address that the host passed", ea
     for (size_t offset : subcases(axis<size_t>("offset", {size / 2, size - 1}))) {
       REQUIRE_OK(req::cap_same_address, report.kernel().set(1, memory.begin()));
       REQUIRE_OK(req::cap_same_address, report.kernel().set(2, memory.at(offset)));
-      const auto [start, inside] = report.launch();
+      const auto [start, inside] = report.launch(req::cap_same_address);
       expect_equal(req::cap_same_address, "the start", start, memory.begin());
       expect_equal(req::cap_same_address, "the address inside", inside, memory.at(offset));
     }
@@ -106,17 +103,15 @@ USVM_TEST(cap_same_address, "A kernel sees the address that the host passed", ea
 void check_host_places(RequirementId id) {
   for (Direction direction : subcases(kernel_directions())) {
     for (HostPlace place : subcases(host_places(direction))) {
-      const HostBytes host(place);
-      const Allocation memory = Allocation::borrow(type(), host.begin(), HostBytes::kSize);
-      checking(id);
+      const HostPage host(place);
+      const Allocation memory = Allocation::borrow(type(), host.begin(), HostMemory::kFixedSize);
       if (direction == Direction::Read) {
-        read_by(Route::Kernel, memory, 0, memory.size(),
-                [&](const std::uint8_t* seen) { expect_bytes(id, seen, host.first_contents()); });
+        expect_no_difference(id, compare_by(id, AccessPath::Kernel, memory, 0, host.first_contents()));
         continue;
       }
       Data expected = host.first_contents();
       const Data written = noise(memory.size() - 5);
-      write_by(Route::Kernel, memory, 5, written);
+      write_by(id, AccessPath::Kernel, memory, 5, written);
       expected.overwrite(5, written);
       expect_bytes(id, host.begin(), expected);
     }
@@ -146,15 +141,16 @@ USVM_TEST(cap_context_access, "The context's other device can use the allocation
     const Capabilities shared = type_on(home).capabilities & type_on(guest).capabilities;
     if (!has_all(shared, can::ContextAccess) || !type_on(home).has(feature::checkable)) continue;
     const UseSession at_home(home);
-    Region memory(Allocation(type_on(home), 2 * kPage, {.associated = associated}), RouteSet(Route::Host, Route::Map));
-    for (auto [round, direction, route] :
+    Region memory(Allocation(type_on(home), 2 * kPage, {.associated = associated}),
+                  PathSet(AccessPath::Host, AccessPath::Map));
+    for (auto [round, direction, path] :
          subcases(counting("round", 2), axis<Direction>("guest", {Direction::Read, Direction::Write}),
-                  axis<Route>("by", {Route::Kernel, Route::Copy}))) {
-      if (std::ranges::count(legal_routes(shared, 0, direction), route) == 0) continue;
+                  axis<AccessPath>("by", {AccessPath::Kernel, AccessPath::Copy}))) {
+      if (std::ranges::count(legal_paths(shared, 0, direction), path) == 0) continue;
       memory.scramble();
       const UseSession as_guest(guest);
-      direction == Direction::Read ? expect_read_by(id, route, memory, 0, memory.size())
-                                   : expect_written_by(id, route, memory, 3, kPage + 1);
+      direction == Direction::Read ? expect_read_by(id, path, memory, 0, memory.size())
+                                   : expect_written_by(id, path, memory, 3, kPage + 1);
     }
   }
 }
@@ -174,7 +170,7 @@ void observe_reach(RequirementId id, Session& home, Session& guest, std::string_
                                             : "gets other data"));
 }
 
-Condition copyable_out() { return Condition(can::SingleAddressSpace | can::DeviceRead) & feature::checkable; }
+Condition copyable_out() { return can::SingleAddressSpace & can::DeviceRead & feature::checkable; }
 
 USVM_TEST(cap_other_device, "Whether another device can copy from a type without CONTEXT_ACCESS",
           each_type(copyable_out() & req::cap_other_device).in(Stage::Undefined)) {

@@ -28,12 +28,12 @@ USVM_TEST(cmdbuf_memcpy_errors, "A malformed copy cannot be recorded", each_type
   constexpr RequirementId id = req::cmdbuf_memcpy_errors;
   const Allocation memory(type(), kPage);
   const CommandBuffer recorded;
-  EXPECT_ERROR(id, CL_INVALID_VALUE, recorded.copy(nullptr, memory.begin(), 64));
-  EXPECT_ERROR(id, CL_INVALID_VALUE, recorded.copy(memory.begin(), nullptr, 64));
+  EXPECT_CODE(id, CL_INVALID_VALUE, recorded.copy(nullptr, memory.begin(), 64));
+  EXPECT_CODE(id, CL_INVALID_VALUE, recorded.copy(memory.begin(), nullptr, 64));
   for (size_t to : subcases(axis<size_t>("to", {128, 65, 191, 100})))
-    EXPECT_ERROR(id, CL_MEM_COPY_OVERLAP, recorded.copy(memory.at(to), memory.at(128), 64));
+    EXPECT_CODE(id, CL_MEM_COPY_OVERLAP, recorded.copy(memory.at(to), memory.at(128), 64));
   for (size_t to : subcases(axis<size_t>("to", {64, 192})))
-    EXPECT_OK(id, recorded.copy(memory.at(to), memory.at(128), 64));
+    EXPECT_CODE(id, CL_SUCCESS, recorded.copy(memory.at(to), memory.at(128), 64));
 }
 
 USVM_TEST(cmdbuf_fill_errors, "A malformed fill cannot be recorded", each_type(req::cmdbuf_fill_errors)) {
@@ -42,28 +42,29 @@ USVM_TEST(cmdbuf_fill_errors, "A malformed fill cannot be recorded", each_type(r
   const CommandBuffer recorded;
   const Bytes pattern = random_bytes(256);
   for (size_t width : subcases(pattern_widths())) {
-    EXPECT_ERROR(id, CL_INVALID_VALUE, recorded.fill(nullptr, pattern.data(), width, width));
-    EXPECT_ERROR(id, CL_INVALID_VALUE, recorded.fill(memory.begin(), nullptr, width, width));
+    EXPECT_CODE(id, CL_INVALID_VALUE, recorded.fill(nullptr, pattern.data(), width, width));
+    EXPECT_CODE(id, CL_INVALID_VALUE, recorded.fill(memory.begin(), nullptr, width, width));
     if (width == 1) continue;
-    EXPECT_ERROR(id, CL_INVALID_VALUE, recorded.fill(memory.at(width / 2), pattern.data(), width, width));
-    EXPECT_ERROR(id, CL_INVALID_VALUE, recorded.fill(memory.begin(), pattern.data(), width, width + width / 2));
+    EXPECT_CODE(id, CL_INVALID_VALUE, recorded.fill(memory.at(width / 2), pattern.data(), width, width));
+    EXPECT_CODE(id, CL_INVALID_VALUE, recorded.fill(memory.begin(), pattern.data(), width, width + width / 2));
   }
   for (size_t width : subcases(axis<size_t>("width", {3, 12, 96, 256, 0}))) {
     const size_t aligned = width == 0 ? 0 : (width - as_number(memory.begin()) % width) % width;
-    EXPECT_ERROR(id, CL_INVALID_VALUE,
-                 recorded.fill(memory.at(aligned), pattern.data(), width, std::max<size_t>(width, 1)));
+    EXPECT_CODE(id, CL_INVALID_VALUE,
+                recorded.fill(memory.at(aligned), pattern.data(), width, std::max<size_t>(width, 1)));
   }
 }
 
 USVM_TEST(cmdbuf_state_errors, "Nothing is recorded into NULL, or into a finalized buffer",
-          whole_device(req::cmdbuf_finalized)) {
+          whole_device(req::cmdbuf_finalized).checks(req::cmdbuf_null_buffer)) {
   const CommandBuffer recorded;
   expect_recording_refused(req::cmdbuf_null_buffer, {CL_INVALID_COMMAND_BUFFER_KHR}, recorded, {.buffer = nullptr});
   SETUP(recorded.finalize());
   expect_recording_refused(req::cmdbuf_finalized, {CL_INVALID_OPERATION}, recorded, {});
 }
 
-USVM_TEST(cmdbuf_queue_errors, "A recording names only a queue that it may", whole_device(req::cmdbuf_queue)) {
+USVM_TEST(cmdbuf_queue_errors, "A recording names only a queue that it may",
+          whole_device(req::cmdbuf_queue).checks(req::cmdbuf_queue_context)) {
   const CommandBuffer recorded;
   const cl::CommandQueue stranger = command_buffer_queue();
   expect_recording_refused(req::cmdbuf_queue, {CL_INVALID_COMMAND_QUEUE}, recorded, {.queue = stranger()});
@@ -83,7 +84,7 @@ USVM_TEST(cmdbuf_queue_errors, "A recording names only a queue that it may", who
 }
 
 USVM_TEST(cmdbuf_parameter_errors, "Bad sync points, properties and handles are refused",
-          whole_device(req::cmdbuf_sync_list)) {
+          whole_device(req::cmdbuf_sync_list).checks(req::cmdbuf_bad_property, req::cmdbuf_mutable_handle)) {
   const Allocation memory(recordable_type(), kPage);
   const CommandBuffer recorded;
   SyncPoint points[] = {0, 0x00FFFFFF};
@@ -102,7 +103,7 @@ USVM_TEST(cmdbuf_parameter_errors, "Bad sync points, properties and handles are 
 }
 
 USVM_TEST(cmdbuf_update_errors, "An update must be well formed, and allowed by the recording",
-          whole_device(req::cmdbuf_update_not_enabled)) {
+          whole_device(req::cmdbuf_update_not_enabled).checks(req::cmdbuf_update_list_shape)) {
   const Allocation memory(recordable_type(), kPage);
   const Probe probe(Direction::Read);
   const CommandBuffer recorded({.is_mutable = true});
@@ -115,14 +116,14 @@ USVM_TEST(cmdbuf_update_errors, "An update must be well formed, and allowed by t
   const void* pointer = memory.at(64);
   const MutableSetting argument{probe.pointer_index(), 0, pointer};
   const MutableSetting list{CL_KERNEL_EXEC_INFO_SVM_PTRS, sizeof pointer, &pointer};
-  EXPECT_ERROR(req::cmdbuf_update_not_enabled, CL_INVALID_OPERATION,
-               recorded.update({.command = fixed, .svm_argument_count = 1, .svm_arguments = &argument}));
-  EXPECT_ERROR(req::cmdbuf_update_not_enabled, CL_INVALID_OPERATION,
-               recorded.update({.command = open, .exec_info_count = 1, .exec_infos = &list}));
-  EXPECT_ERROR(req::cmdbuf_update_list_shape, CL_INVALID_VALUE,
-               recorded.update({.command = open, .svm_arguments = &argument}));
-  EXPECT_ERROR(req::cmdbuf_update_list_shape, CL_INVALID_VALUE,
-               recorded.update({.command = open, .svm_argument_count = 1}));
+  EXPECT_CODE(req::cmdbuf_update_not_enabled, CL_INVALID_OPERATION,
+              recorded.update({.command = fixed, .svm_argument_count = 1, .svm_arguments = &argument}));
+  EXPECT_CODE(req::cmdbuf_update_not_enabled, CL_INVALID_OPERATION,
+              recorded.update({.command = open, .exec_info_count = 1, .exec_infos = &list}));
+  EXPECT_CODE(req::cmdbuf_update_list_shape, CL_INVALID_VALUE,
+              recorded.update({.command = open, .svm_arguments = &argument}));
+  EXPECT_CODE(req::cmdbuf_update_list_shape, CL_INVALID_VALUE,
+              recorded.update({.command = open, .svm_argument_count = 1}));
 }
 
 }  // namespace

@@ -27,10 +27,10 @@ void check_recorded_fill(RequirementId id, const SvmType& of) {
   Region target(of, kSmallRoom);
   for (auto [width, size] : subcases(pattern_widths(), spread(axis<size_t>("size", {128, 4096, 65536 + 128})))) {
     const CommandBuffer recorded;
-    Bytes pattern = random_bytes(width);
-    const Data filled = repeated(pattern, size);
-    REQUIRE_OK(id, recorded.fill(target.at(width), pattern.data(), width, size));
-    for (std::uint8_t& byte : pattern) byte = ~byte;
+    const Data filled = repeated(random_bytes(width), size);
+    const HostMemory pattern(filled.slice(0, width));
+    REQUIRE_OK(id, recorded.fill(target.at(width), pattern.begin(), width, size));
+    pattern.invert();
     REQUIRE_OK(id, recorded.finalize());
     expect_contents(id, target);
     for ([[maybe_unused]] size_t run : subcases(counting("run", 3))) {
@@ -82,7 +82,7 @@ USVM_TEST(cmdbuf_order, "Recorded commands run after those they wait for, or in 
     REQUIRE_OK(id, recorded.copy(memory.at(2 * kPart), memory.at(kPart - 128), 256, step(3)));
     for (const SyncPoint& point : points) {
       if (with_points)
-        expect(id, point != kUnwritten && std::ranges::count(points, point) == 1,
+        expect(id, written(point) != kUnwritten && std::ranges::count(points, point) == 1,
                "a command gave no sync point of its own");
     }
     REQUIRE_OK(id, recorded.finalize());
@@ -104,8 +104,8 @@ void expect_run_reaches(RequirementId id, const CommandBuffer& recorded, Probe& 
 USVM_TEST(cmdbuf_kernel_state, "A recorded kernel keeps the arguments and the list that it had",
           each_type(req::cmdbuf_kernel_state)) {
   constexpr RequirementId id = req::cmdbuf_kernel_state;
-  Region first(type(), kPage, Route::Kernel);
-  Region second(type(), kPage, Route::Kernel);
+  Region first(type(), kPage, AccessPath::Kernel);
+  Region second(type(), kPage, AccessPath::Kernel);
   for (auto [direction, changes_early] : subcases(kernel_directions(), yes_no("changed-before-finalizing"))) {
     Probe probe(direction);
     const CommandBuffer recorded;
@@ -119,7 +119,7 @@ USVM_TEST(cmdbuf_kernel_state, "A recorded kernel keeps the arguments and the li
     }
     expect_contents(id, second);
   }
-  Follower follower;
+  PointerFollower follower;
   const CommandBuffer recorded;
   const void* lists[] = {first.begin(), second.begin()};
   follower.arm({{&first, 8}}, Direction::Write);
@@ -133,8 +133,8 @@ USVM_TEST(cmdbuf_kernel_state, "A recorded kernel keeps the arguments and the li
 
 USVM_TEST(cmdbuf_update, "An update changes later runs, and leaves the kernel alone", each_type(req::cmdbuf_update)) {
   constexpr RequirementId id = req::cmdbuf_update;
-  Region first(type(), kPage, Route::Kernel);
-  Region second(type(), kPage, Route::Kernel);
+  Region first(type(), kPage, AccessPath::Kernel);
+  Region second(type(), kPage, AccessPath::Kernel);
   for (Direction direction : subcases(kernel_directions())) {
     Probe probe(direction);
     const CommandBuffer recorded({.is_mutable = true});
@@ -150,7 +150,7 @@ USVM_TEST(cmdbuf_update, "An update changes later runs, and leaves the kernel al
     }
   }
   if (!can_update(updatable::kExecInfo)) return;
-  Follower follower;
+  PointerFollower follower;
   const CommandBuffer recorded({.is_mutable = true});
   MutableCommand command = nullptr;
   const void* lists[] = {first.begin(), second.begin()};
@@ -164,9 +164,9 @@ USVM_TEST(cmdbuf_update, "An update changes later runs, and leaves the kernel al
   follower.expect_followed(id);
 }
 
-USVM_TEST(cmdbuf_new_types, "Whether the extension's types can be recorded",
-          each_type(Condition(req::cmdbuf_extension) & can::SingleAddressSpace & can::DeviceRead & can::DeviceWrite)
-              .in(Stage::Hazardous)) {
+USVM_TEST(
+    cmdbuf_new_types, "Whether the extension's types can be recorded",
+    each_type(req::cmdbuf_extension& can::SingleAddressSpace& can::DeviceRead& can::DeviceWrite).in(Stage::Hazardous)) {
   constexpr RequirementId id = req::cmdbuf_extension;
   const Allocation memory(type(), kPage);
   const CommandBuffer recorded;  // never run, since a device might not reach the memory

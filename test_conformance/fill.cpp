@@ -4,16 +4,12 @@
 namespace usvm {
 namespace {
 
-cl_int enqueue_fill(void* pointer, ByteView pattern, size_t size) {
-  return clEnqueueSVMMemFill(queue(), pointer, pattern.data(), pattern.size(), size, 0, nullptr, nullptr);
-}
-
 // The offset and size are rounded up to whole patterns.
 void check_fill(RequirementId id, Region& target, const Bytes& pattern, size_t offset, size_t size) {
   const size_t width = pattern.size();
   offset = (offset + width - 1) / width * width;
   size = (size + width - 1) / width * width;
-  if (!EXPECT_OK(id, enqueue_fill(target.at(offset), pattern, size))) return;
+  if (!EXPECT_OK(id, svm_fill({}, target.at(offset), pattern, size))) return;
   target.should_hold(offset, repeated(pattern, size));
   expect_contents(id, target);
 }
@@ -71,8 +67,8 @@ USVM_TEST(fill_large, "Large fills reach their last byte", each_type(req::fill_p
 USVM_TEST(fill_system_memory, "Ordinary memory can be filled", each_type(req::fill_system_memory)) {
   Region heap(host_memory(), kSmallRoom);
   check_small_fills(req::fill_system_memory, heap);
-  alignas(128) std::uint8_t on_stack[1024];
-  Region stack(Allocation::borrow(host_memory(), on_stack, sizeof on_stack));
+  const HostMemory on_stack(zeros(1024), HostPlace::Stack);
+  Region stack(Allocation::borrow(host_memory(), on_stack.begin(), on_stack.size()));
   for (size_t width : subcases(pattern_widths()))
     check_fill(req::fill_system_memory, stack, random_bytes(width), width, 512);
 }
@@ -90,14 +86,14 @@ USVM_TEST(fill_pattern_copied, "The pattern may be overwritten once the call ret
           each_type(req::fill_pattern_copied)) {
   Region target(type(), kPage + 256);
   for (auto [width, with_event] : subcases(pattern_widths(), spread(yes_no("event")))) {
-    Bytes pattern = random_bytes(width);
+    const HostMemory pattern(noise(width));
     cl::Event done;
-    Gate gate;
-    REQUIRE_OK(req::fill_pattern_copied, clEnqueueSVMMemFill(queue(), target.at(width), pattern.data(), width, kPage, 1,
-                                                             gate.list(), with_event ? &done() : nullptr));
-    target.should_hold(width, repeated(pattern, kPage));
-    for (std::uint8_t& byte : pattern) byte = ~byte;
-    SETUP(gate.open());
+    UserEvent blocker;
+    REQUIRE_OK(req::fill_pattern_copied, clEnqueueSVMMemFill(queue(), target.at(width), pattern.begin(), width, kPage,
+                                                             1, blocker.list(), with_event ? &done() : nullptr));
+    target.should_hold(width, repeated(pattern.first_contents().bytes(), kPage));
+    pattern.invert();
+    SETUP(blocker.complete());
     expect_contents(req::fill_pattern_copied, target);
   }
 }
@@ -108,15 +104,16 @@ USVM_TEST(fill_zero_size, "An empty fill is a command like any other", each_type
   const auto pointers = axis<Named<void*>>(
       "to", {{"start", memory.begin()}, {"end", memory.at(kPage)}, {"host", host.begin()}, {"wild", wild_pointer()}});
   for (auto [to, width] : subcases(pointers, pattern_widths()))
-    EXPECT_OK(req::fill_zero_size, enqueue_fill(to.value, random_bytes(width), 0));
-  CommandBench bench;
+    EXPECT_OK(req::fill_zero_size, svm_fill({}, to.value, random_bytes(width), 0));
+  CommandFixture fixture;
   for (auto [command, where] : subcases(commands({Command::EmptyFill, Command::NullFill}), side_queues())) {
-    check_event_type(req::fill_zero_size, bench, command);
-    check_held(req::fill_zero_size, bench, command, where.value, Hold::WaitList, true);
+    check_event_type(req::fill_zero_size, fixture, command);
+    check_held(req::fill_zero_size, fixture, command, where.value, Hold::WaitList, true);
   }
 }
 
-USVM_TEST(fill_errors, "A malformed fill is refused", each_type(req::fill_misaligned)) {
+USVM_TEST(fill_errors, "A malformed fill is refused",
+          each_type(req::fill_misaligned).checks(req::fill_bad_pattern_size, req::fill_partial_pattern)) {
   const Allocation target(type(), 4 * kPage);
   const Bytes pattern = random_bytes(kPage);
   auto fill = [&](size_t offset, const void* from, size_t width, size_t size) {
@@ -126,16 +123,16 @@ USVM_TEST(fill_errors, "A malformed fill is refused", each_type(req::fill_misali
   for (auto [width, count] : subcases(pattern_widths(), axis<size_t>("patterns", {1, 24, 0}))) {
     const size_t size = width * count;
     for (size_t off = 1; off < width; off *= 2) {
-      EXPECT_ERROR(req::fill_misaligned, CL_INVALID_VALUE, fill(width + off, pattern.data(), width, size));
-      EXPECT_ERROR(req::fill_partial_pattern, CL_INVALID_VALUE, fill(0, pattern.data(), width, size + off));
+      EXPECT_CODE(req::fill_misaligned, CL_INVALID_VALUE, fill(width + off, pattern.data(), width, size));
+      EXPECT_CODE(req::fill_partial_pattern, CL_INVALID_VALUE, fill(0, pattern.data(), width, size + off));
     }
   }
   for (auto [width, count] : subcases(axis<size_t>("width", {0, 3, 5, 6, 12, 24, 48, 96, 127, 129, 256, 512, 4096}),
                                       axis<size_t>("patterns", {2, 0}))) {
     const size_t address = as_number(target.begin());
     const size_t aligned = width == 0 ? 0 : (width - address % width) % width;
-    EXPECT_ERROR(req::fill_bad_pattern_size, CL_INVALID_VALUE,
-                 fill(aligned, pattern.data(), width, std::max<size_t>(width, 1) * count));
+    EXPECT_CODE(req::fill_bad_pattern_size, CL_INVALID_VALUE,
+                fill(aligned, pattern.data(), width, std::max<size_t>(width, 1) * count));
   }
   settle();
 }
@@ -143,21 +140,24 @@ USVM_TEST(fill_errors, "A malformed fill is refused", each_type(req::fill_misali
 USVM_TEST(fill_null_pattern, "A fill needs a pattern", each_type(req::fill_null_pattern)) {
   const Allocation target(type(), kPage);
   for (auto [width, count] : subcases(pattern_widths(), axis<size_t>("patterns", {1, 24, 0}))) {
-    EXPECT_ERROR(req::fill_null_pattern, CL_INVALID_VALUE,
-                 clEnqueueSVMMemFill(queue(), target.begin(), nullptr, width, width * count, 0, nullptr, nullptr));
+    EXPECT_CODE(req::fill_null_pattern, CL_INVALID_VALUE,
+                clEnqueueSVMMemFill(queue(), target.begin(), nullptr, width, width * count, 0, nullptr, nullptr));
   }
 }
 
 USVM_TEST(fill_null, "Filling NULL is an error, unless the extension is there and the size is 0",
-          whole_device().in(Stage::Hazardous)) {
+          whole_device()
+              .in(Stage::Hazardous)
+              .checks(req::fill_null_pointer, req::fill_null_zero_size, req::fill_null_zero_size_core)) {
   for (size_t width : subcases(pattern_widths())) {
     const Bytes pattern = random_bytes(width);
-    if (applies(req::fill_null_zero_size)) EXPECT_OK(req::fill_null_zero_size, enqueue_fill(nullptr, pattern, 0));
+    if (applies(req::fill_null_zero_size))
+      EXPECT_CODE(req::fill_null_zero_size, CL_SUCCESS, svm_fill({}, nullptr, pattern, 0));
     if (applies(req::fill_null_zero_size_core)) {
-      EXPECT_ERROR(req::fill_null_zero_size_core, CL_INVALID_VALUE, enqueue_fill(nullptr, pattern, 0));
+      EXPECT_CODE(req::fill_null_zero_size_core, CL_INVALID_VALUE, svm_fill({}, nullptr, pattern, 0));
     }
     settle();
-    end_case_unless(EXPECT_ERROR(req::fill_null_pointer, CL_INVALID_VALUE, enqueue_fill(nullptr, pattern, width)));
+    end_case_unless(EXPECT_CODE(req::fill_null_pointer, CL_INVALID_VALUE, svm_fill({}, nullptr, pattern, width)));
   }
 }
 

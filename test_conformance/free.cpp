@@ -10,7 +10,7 @@ namespace {
 constexpr cl_properties kNoProperties[] = {0};
 
 cl_int free_with(const cl_properties* properties, cl_bitfield flags, void* pointer) {
-  return ext().clSVMFreeWithPropertiesKHR(context(), properties, flags, pointer);
+  return ext::clSVMFreeWithPropertiesKHR(context(), properties, flags, pointer);
 }
 
 Axis<size_t> freed_sizes() { return axis<size_t>("size", {1, kPage, largest_modest_size()}); }
@@ -41,14 +41,14 @@ USVM_TEST(free_core_function, "clSVMFree frees memory from the new allocator", e
   }
 }
 
-USVM_TEST(free_null, "Freeing NULL does nothing", whole_device()) {
+USVM_TEST(free_null, "Freeing NULL does nothing", whole_device().checks(req::free_null, req::free_core_null)) {
   std::vector<Region> bystanders;
   for (const SvmType* each : some_types(!feature::malloc)) bystanders.emplace_back(*each, 100);
   UNDER(req::free_core_null, clSVMFree(context(), nullptr));
   for (Region& each : bystanders) expect_survives(req::free_core_null, true, each);
   if (!applies(req::free_null)) return;
-  EXPECT_OK(req::free_null, free_with(nullptr, 0, nullptr));
-  EXPECT_OK(req::free_null, free_with(kNoProperties, 0, nullptr));
+  EXPECT_CODE(req::free_null, CL_SUCCESS, free_with(nullptr, 0, nullptr));
+  EXPECT_CODE(req::free_null, CL_SUCCESS, free_with(kNoProperties, 0, nullptr));
   for (Region& each : bystanders) expect_survives(req::free_null, true, each);
 }
 
@@ -56,7 +56,7 @@ USVM_TEST(free_null_context, "A NULL context is refused", each_type(req::free_nu
   constexpr RequirementId id = req::free_null_context;
   Region memory(type(), 100);
   expect_survives(
-      id, EXPECT_ERROR(id, CL_INVALID_CONTEXT, ext().clSVMFreeWithPropertiesKHR(nullptr, nullptr, 0, memory.begin())),
+      id, EXPECT_CODE(id, CL_INVALID_CONTEXT, ext::clSVMFreeWithPropertiesKHR(nullptr, nullptr, 0, memory.begin())),
       memory);
 }
 
@@ -67,7 +67,7 @@ USVM_TEST(free_bad_property, "No property is defined for freeing", each_type(req
       "name", {kUnknownProperty, kDeviceProperty, kAccessProperty, kAlignmentProperty, cl_properties{1} << 40});
   for (auto [name, value] : subcases(names, axis<cl_properties>("value", {0, 1}))) {
     const cl_properties list[] = {name, value, 0};
-    expect_survives(id, EXPECT_ERROR(id, CL_INVALID_PROPERTY, free_with(list, 0, memory.begin())), memory);
+    expect_survives(id, EXPECT_CODE(id, CL_INVALID_PROPERTY, free_with(list, 0, memory.begin())), memory);
   }
 }
 
@@ -75,7 +75,7 @@ USVM_TEST(free_bad_flags, "No flag is defined for freeing", each_type(req::free_
   constexpr RequirementId id = req::free_bad_flags;
   Region memory(type(), 100);
   for (int bit : subcases(axis<int>("bit", {0, 1, 8, 31, 32, 63}))) {
-    expect_survives(id, EXPECT_ERROR(id, CL_INVALID_VALUE, free_with(nullptr, cl_bitfield{1} << bit, memory.begin())),
+    expect_survives(id, EXPECT_CODE(id, CL_INVALID_VALUE, free_with(nullptr, cl_bitfield{1} << bit, memory.begin())),
                     memory);
   }
 }
@@ -85,7 +85,7 @@ USVM_TEST(free_interior_pointer, "Only an allocation's start can be freed",
   constexpr RequirementId id = req::free_interior_pointer;
   Region memory(type(), 2 * kPage);
   for (size_t offset : subcases(axis<size_t>("offset", {1, 8, 128, kPage, 2 * kPage - 1}))) {
-    expect_survives(id, EXPECT_ERROR(id, CL_INVALID_VALUE, free_with(nullptr, 0, memory.at(offset))), memory);
+    expect_survives(id, EXPECT_CODE(id, CL_INVALID_VALUE, free_with(nullptr, 0, memory.at(offset))), memory);
   }
 }
 
@@ -93,14 +93,14 @@ USVM_TEST(free_foreign_pointer, "Memory that OpenCL did not allocate cannot be f
           whole_device(req::free_foreign_pointer).in(Stage::Hazardous)) {
   constexpr RequirementId id = req::free_foreign_pointer;
   Region heap(host_memory(), 100);
-  const bool was_refused = EXPECT_ERROR(id, CL_INVALID_VALUE, free_with(nullptr, 0, heap.begin()));
+  const bool was_refused = EXPECT_CODE(id, CL_INVALID_VALUE, free_with(nullptr, 0, heap.begin()));
   if (!was_refused) heap.release();
   end_case_unless(was_refused && expect_contents(id, heap));
   for (HostPlace place : subcases(host_places(Direction::Write))) {
-    const HostBytes host(place);
-    end_case_unless(EXPECT_ERROR(id, CL_INVALID_VALUE, free_with(nullptr, 0, host.begin())));
+    const HostPage host(place);
+    end_case_unless(EXPECT_CODE(id, CL_INVALID_VALUE, free_with(nullptr, 0, host.begin())));
   }
-  EXPECT_ERROR(id, CL_INVALID_VALUE, free_with(nullptr, 0, wild_pointer()));
+  EXPECT_CODE(id, CL_INVALID_VALUE, free_with(nullptr, 0, wild_pointer()));
 }
 
 USVM_TEST(free_blocking, "Whether freeing waits for unrelated work", whole_device(req::free_blocking)) {
@@ -109,14 +109,14 @@ USVM_TEST(free_blocking, "Whether freeing waits for unrelated work", whole_devic
   const Allocation host(host_memory(), 128);
   for (bool core : subcases(yes_no("clSVMFree"))) {
     void* pointer = Allocation(*types.front(), 100).release();
-    Gate gate;
-    SETUP(clEnqueueSVMMemcpy(queue(), CL_FALSE, host.at(64), host.begin(), 64, 1, gate.list(), nullptr));
+    UserEvent blocker;
+    SETUP(clEnqueueSVMMemcpy(queue(), CL_FALSE, host.at(64), host.begin(), 64, 1, blocker.list(), nullptr));
     SETUP(clFlush(queue()));
-    const DelayedOpening opening(gate, CL_COMPLETE, std::chrono::milliseconds(50));
-    checking(req::free_blocking);
-    core ? clSVMFree(context(), pointer) : STEP(free_with(nullptr, 0, pointer));
+    const DelayedCompletion completion(blocker, CL_COMPLETE, std::chrono::milliseconds(50));
+    if (core) UNDER(req::free_blocking, clSVMFree(context(), pointer));
+    if (!core) REQUIRE_OK(req::free_blocking, free_with(nullptr, 0, pointer));
     observe(req::free_blocking, formatted("{} {} for unrelated work", core ? "clSVMFree" : "clSVMFreeWithPropertiesKHR",
-                                          opening.has_begun() ? "waits" : "does not wait"));
+                                          completion.has_begun().value != 0 ? "waits" : "does not wait"));
   }
 }
 

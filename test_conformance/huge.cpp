@@ -9,25 +9,20 @@ constexpr std::uint64_t kFourGiB = std::uint64_t{4} << 30;
 
 // Reads the stretches around each place where a size or an offset could have wrapped.
 void expect_at_boundaries(RequirementId id, const Allocation& memory, const Data& expected) {
-  checking(id);
-  STEP(clFinish(queue()));
+  REQUIRE_OK(id, clFinish(queue()));
   const std::uint64_t size = memory.size();
   for (std::uint64_t offset : subcases(axis<std::uint64_t>(
            "near", {0, size - kFourGiB - kPage, kFourGiB / 2 - kPage, kFourGiB - kPage, size - 4 * kPage}))) {
-    std::optional<std::string> difference;
-    const Data wanted = expected.slice(offset, 4 * kPage);
-    {
-      const SetupScope setup;
-      read_by(memory.routes(Direction::Read).front(), memory, offset, wanted.size(),
-              [&](const std::uint8_t* seen) { difference = describe_difference(wanted, seen); });
-    }
-    expect(id, !difference, "{}", difference.value_or(""));
+    expect_no_difference(id, compare_by(kSetUp, memory.paths(Direction::Read).front(), memory, offset,
+                                        expected.slice(offset, 4 * kPage)));
   }
 }
 
 USVM_TEST(huge_sizes, "Fills, copies, kernels and queries work past 4 GiB",
-          each_type(Condition(can::SingleAddressSpace | can::DeviceRead | can::DeviceWrite) & !feature::malloc)
-              .in(Stage::Huge)) {
+          each_type(can::SingleAddressSpace& can::DeviceRead& feature::fillable)
+              .in(Stage::Huge)
+              .checks(req::memcpy_svm, req::fill_pattern, req::info_size, req::info_interior_pointer,
+                      req::info_core_allocation, req::arg_pointer)) {
   const std::uint64_t size = kFourGiB + MiB;
   if (size > device().max_allocation || 3 * size > device().global_memory || 3 * size > os::available_memory()) {
     skip_case("needs allocations above 4 GiB, and 12 GiB free on the device and the host");
@@ -47,8 +42,7 @@ USVM_TEST(huge_sizes, "Fills, copies, kernels and queries work past 4 GiB",
   expect_at_boundaries(req::fill_pattern, source, expected);
 
   const Data far = noise(2 * kPage);
-  checking(req::arg_pointer);
-  write_by(Route::Kernel, source, size - 3 * kPage, far);
+  write_by(req::arg_pointer, AccessPath::Kernel, source, size - 3 * kPage, far);
   expected.overwrite(size - 3 * kPage, far);
   expect_at_boundaries(req::arg_pointer, source, expected);
 

@@ -9,12 +9,14 @@
 namespace usvm {
 namespace {
 
+// Overwrites the list afterwards, as a caller may.
 Allocation allocate_with(const Properties& properties) {
-  const SetupScope setup;
-  cl_int error = kUnwrittenError;
-  Allocation memory = Allocation::adopt(type(), call_allocate({properties, 100}, &error), 100);
-  if (error != CL_SUCCESS || memory.begin() == nullptr) fail_setup("allocating gave " + error_name(error));
-  return memory;
+  const HostMemory list{Data(bytes_of(terminated(properties)))};
+  void* pointer = create(kSetUp, ext::clSVMAllocWithPropertiesKHR, context(), list.begin<cl_properties>(),
+                         type().type_index(), 100);
+  if (pointer == nullptr) fail_setup("allocating gave NULL", returned(pointer) != nullptr);
+  list.overwrite_with(zeros(list.size()));
+  return Allocation::adopt(type(), pointer, 100);
 }
 
 Axis<cl_device_id> asking_devices() { return {{"with-device", {"no", "yes"}}, {nullptr, device().id}}; }
@@ -24,14 +26,17 @@ void expect_common_capabilities(const void* pointer, Capabilities most) {
   constexpr RequirementId id = req::info_capabilities_unassociated;
   const std::vector<Capabilities> table = platform_table();
   const Capabilities least = type().type_index() < table.size() ? table[type().type_index()] & most : 0;
-  checking(id);
-  const Answer answer = answer_to(ask::kCapabilities, pointer);
-  expect(id, answer.size() == 1 && has_all(answer[0], least) && has_all(most, answer[0]),
+  const PointerInfo info(id, ask::kCapabilities, pointer);
+  expect(id, info.size() == sizeof least && (info[0] & least) == least && (info[0] & most) == info[0],
          "expected at least {} and at most {}, actual {}", describe_capabilities(least), describe_capabilities(most),
-         answer.empty() ? "nothing" : describe_capabilities(answer[0]));
+         info.answer().empty() ? "nothing" : describe_capabilities(info[0].value));
 }
 
-USVM_TEST(info_answers, "Each query tells how the allocation was made", each_type(feature::ext_type)) {
+USVM_TEST(info_answers, "Each query tells how the allocation was made",
+          each_type(feature::ext_type)
+              .checks(req::info_type_index, req::info_capabilities_device, req::info_capabilities_associated,
+                      req::info_capabilities_unassociated, req::info_access_flags, req::info_base, req::info_size,
+                      req::info_device)) {
   struct Made {
     Allocation memory;
     AllocationOptions options;
@@ -67,7 +72,7 @@ USVM_TEST(info_answers, "Each query tells how the allocation was made", each_typ
 }
 
 USVM_TEST(info_among_many, "An allocation is found among hundreds, with gaps between them",
-          each_type(feature::ext_type)) {
+          each_type(feature::ext_type).checks(req::info_base, req::info_size)) {
   constexpr size_t kCount = 300;
   std::list<Allocation> all;
   for (size_t number = 0; number < kCount; ++number) all.emplace_back(type(), 1 + rng().below(300));
@@ -79,7 +84,9 @@ USVM_TEST(info_among_many, "An allocation is found among hundreds, with gaps bet
 }
 
 USVM_TEST(info_two_devices, "The answers are about the right device",
-          each_type(Condition(feature::ext_type) & feature::shared_by_two)) {
+          each_type(feature::ext_type& feature::shared_by_two)
+              .checks(req::info_capabilities_device, req::info_capabilities_associated,
+                      req::info_capabilities_unassociated, req::info_device)) {
   const DevicePair& pair = two_devices();
   for (bool on_second : subcases(yes_no("associated-with-second"))) {
     const Session& other = on_second ? *pair.first : *pair.second;
@@ -106,8 +113,8 @@ USVM_TEST(info_other_devices_access, "Which access flags another device is told"
   const Allocation memory(type_on(session()), 100, {.access = CL_SVM_ALLOC_ACCESS_HOST_NOREAD_KHR, .associated = true});
   cl_bitfield flags = 0;
   const cl_int error =
-      UNDER(id, ext().clGetSVMPointerInfoKHR(context(), two_devices().second->device().id, memory.begin(),
-                                             CL_SVM_INFO_ACCESS_FLAGS_KHR, sizeof flags, &flags, nullptr));
+      UNDER(id, ext::clGetSVMPointerInfoKHR(context(), two_devices().second->device().id, memory.begin(),
+                                            CL_SVM_INFO_ACCESS_FLAGS_KHR, sizeof flags, &flags, nullptr));
   if (error != CL_SUCCESS) return observe(id, acceptance(error));
   observe(id, flags == CL_SVM_ALLOC_ACCESS_HOST_NOREAD_KHR ? "the flags given at allocation"
                                                            : formatted("{:#x} for flags of 0x1", flags));
@@ -146,7 +153,7 @@ USVM_TEST(info_interior_pointer, "Every byte of an allocation gives the same ans
         type(), size, AllocationOptions{.access = CL_SVM_ALLOC_ACCESS_DEVICE_NOREAD_KHR, .associated = true});
     neighbours.emplace_back(type(), std::min(size, kPage));
     for (const PointerQuery& query : ask::kAll) {
-      const Answer at_start = answer_in_setup(query, memory.begin());
+      const Answer at_start = PointerInfo(kSetUp, query, memory.begin()).answer();
       for (size_t offset : {size_t{1}, size / 2, size - 1})
         expect_answer(req::info_interior_pointer, query, memory.at(offset), at_start);
     }
@@ -160,9 +167,9 @@ USVM_TEST(info_core_allocation, "Memory from clSVMAlloc is known too", each_type
     for (const void* pointer : {memory.begin(), memory.at(size - 1)}) {
       expect_answer(id, ask::kBase, pointer, {as_number(memory.begin())}, asking);
       expect_answer(id, ask::kSize, pointer, {size}, asking);
-      const Answer index = answer_to(ask::kTypeIndex, pointer, asking);
-      expect(id, index.size() == 1 && index[0] < device().table.size(), "the type index {} is not in the table",
-             index.empty() ? 0 : index[0]);
+      const PointerInfo index(id, ask::kTypeIndex, pointer, asking);
+      expect(id, index.size() == sizeof(cl_uint) && index[0] < device().table.size(),
+             "the type index {} is not in the table", index[0].value);
     }
   }
 }
@@ -171,21 +178,21 @@ USVM_TEST(info_unknown_pointer, "A pointer in no allocation gets the defaults",
           whole_device(req::info_unknown_pointer)) {
   constexpr RequirementId id = req::info_unknown_pointer;
   std::vector<Allocation> alive;
-  for (const SvmType* each : some_types(Condition(can::SingleAddressSpace) & !feature::malloc))
+  for (const SvmType* each : some_types(can::SingleAddressSpace & !feature::malloc))
     alive.emplace_back(*each, 100, AllocationOptions{.access = 1, .associated = true});
   for (cl_device_id asking : subcases(asking_devices())) {
     for (const Allocation& memory : alive) {
-      answer_in_setup(ask::kSize, memory.begin());
+      const PointerInfo cached(kSetUp, ask::kSize, memory.begin());
       expect_unknown(id, nullptr, asking);
       // The bytes on either side may belong to another allocation, but not to this one.
       for (const void* outside : {memory.begin() - 1, memory.at(memory.size())}) {
-        expect(id, answer_to(ask::kBase, outside, asking) != Answer{as_number(memory.begin())},
+        expect(id, PointerInfo(id, ask::kBase, outside, asking)[0] != memory.begin(),
                "{} is taken for part of the {} bytes at {}", shown(outside), memory.size(), shown(memory.begin()));
       }
     }
     expect_unknown(id, nullptr, asking);
     expect_unknown(id, wild_pointer(), asking);
-    for (HostPlace place : subcases(host_places(Direction::Read))) expect_unknown(id, HostBytes(place).begin(), asking);
+    for (HostPlace place : subcases(host_places(Direction::Read))) expect_unknown(id, HostPage(place).begin(), asking);
   }
 }
 
@@ -194,7 +201,7 @@ USVM_TEST(info_other_context, "Another context's allocation gets the defaults", 
   for (auto [reversed, asking] : subcases(yes_no("reversed"), asking_devices())) {
     const UseSession owner(reversed ? other_context() : first);
     const Allocation memory(type(), 100, {.associated = true});
-    answer_in_setup(ask::kSize, memory.begin());
+    const PointerInfo cached(kSetUp, ask::kSize, memory.begin());
     const UseSession stranger(reversed ? first : other_context());
     expect_unknown(req::info_other_context, memory.begin(), asking);
     expect_unknown(req::info_other_context, memory.at(99), asking);
@@ -208,7 +215,7 @@ USVM_TEST(info_freed_pointer, "A freed address gets the defaults until it is use
   using Freeing = cl_int (*)(void*);
   const auto ways = axis<Named<Freeing>>(
       "freed-by", {{"clSVMFreeWithPropertiesKHR",
-                    [](void* pointer) { return ext().clSVMFreeWithPropertiesKHR(context(), nullptr, 0, pointer); }},
+                    [](void* pointer) { return ext::clSVMFreeWithPropertiesKHR(context(), nullptr, 0, pointer); }},
                    {"clSVMFree", [](void* pointer) { return clSVMFree(context(), pointer), CL_SUCCESS; }},
                    {"clEnqueueSVMFree", [](void* pointer) {
                       return clEnqueueSVMFree(queue(), 1, &pointer, nullptr, nullptr, 0, nullptr, nullptr);
@@ -216,14 +223,14 @@ USVM_TEST(info_freed_pointer, "A freed address gets the defaults until it is use
   for (auto [way, size] : subcases(ways, axis<size_t>("size", {100, 65539}))) {
     auto* pointer = static_cast<std::uint8_t*>(
         Allocation(type(), size, {.access = CL_SVM_ALLOC_ACCESS_DEVICE_NOREAD_KHR}).release());
-    answer_in_setup(ask::kSize, pointer);
+    const PointerInfo cached(kSetUp, ask::kSize, pointer);
     SETUP(way.value(pointer));
     SETUP(clFinish(queue()));
     expect_unknown(id, pointer);
     expect_unknown(id, pointer + size - 1);
     const Allocation successor(type(), size - 1);
     if (successor.begin() != pointer) continue;
-    expect(id, answer_to(ask::kSize, pointer) != Answer{size},
+    expect(id, PointerInfo(id, ask::kSize, pointer)[0] != size,
            "the address is in use again, and still has its old size");
     if (type().origin == Origin::Table) expect_answer(id, ask::kAccessFlags, pointer, {0});
   }

@@ -26,14 +26,14 @@ cl_int migrate(std::vector<const void*> pointers, std::vector<size_t> sizes, cl_
 void expect_intact(RequirementId id, Region& memory) {
   if (!expect_contents(id, memory)) return;
   // Where the host and the device each have a copy, both must be right.
-  if (memory.allows(Route::Copy, Direction::Read)) expect_read_by(id, Route::Copy, memory, 0, memory.size());
+  if (memory.allows(AccessPath::Copy, Direction::Read)) expect_contents(id, memory, AccessPath::Copy);
 }
 
 USVM_TEST(migrate_keeps_contents, "Migrating loses nothing, whoever wrote last",
           each_type(req::migrate_keeps_contents)) {
   constexpr RequirementId id = req::migrate_keeps_contents;
   Region memory(type(), kSmallRoom);
-  const auto writers = axis("written-by", memory.routes(Direction::Write));
+  const auto writers = axis("written-by", memory.paths(Direction::Write));
   for (auto [flags, writer, size, offset] :
        subcases(migrate_directions(), writers, axis<size_t>("size", {1, 4097, 65539}), spread(offsets()))) {
     memory.write(0, noise(memory.size()), writer);
@@ -78,7 +78,7 @@ USVM_TEST(migrate_content_undefined, "Memory is usable after its contents were g
   constexpr RequirementId id = req::migrate_content_undefined;
   Region memory(type(), 3 * kPage);
   Region bystander(type(), kPage);
-  const auto writers = axis("then-written-by", memory.routes(Direction::Write));
+  const auto writers = axis("then-written-by", memory.paths(Direction::Write));
   for (auto [flags, writer, size] :
        subcases(migrate_directions(), writers, spread(axis<size_t>("size", {0, kPage, 3 * kPage})))) {
     if (!EXPECT_OK(id, migrate({memory.begin()}, {size}, flags.value | CL_MIGRATE_MEM_OBJECT_CONTENT_UNDEFINED)))
@@ -123,12 +123,13 @@ USVM_TEST(migrate_null_entry, "NULL entries without a size are passed over", eac
     if (EXPECT_OK(id, migrate(pointers, sizes, flags.value))) expect_contents(id, memory);
     EXPECT_OK(id, migrate({nullptr}, std::vector<size_t>(with_sizes ? 1 : 0), flags.value));
   }
-  CommandBench bench;
-  if (device().has(feature::opencl_30)) check_event_type(id, bench, Command::NullMigrate);
-  check_held(id, bench, Command::NullMigrate, session().second_queue(), Hold::WaitList, true);
+  CommandFixture fixture;
+  if (device().has(feature::opencl_30)) check_event_type(id, fixture, Command::NullMigrate);
+  check_held(id, fixture, Command::NullMigrate, session().second_queue(), Hold::WaitList, true);
 }
 
-USVM_TEST(migrate_errors, "An empty list and unknown flags are refused", each_type(req::migrate_empty_list)) {
+USVM_TEST(migrate_errors, "An empty list and unknown flags are refused",
+          each_type(req::migrate_empty_list).checks(req::migrate_bad_flags)) {
   const Allocation memory(type(), kPage);
   const void* pointer = memory.begin();
   for (bool with_sizes : subcases(yes_no("sizes"))) {
@@ -136,14 +137,14 @@ USVM_TEST(migrate_errors, "An empty list and unknown flags are refused", each_ty
     auto migrate_list = [&](cl_uint count, const void** list) {
       return clEnqueueSVMMigrateMem(queue(), count, list, sizes, 0, 0, nullptr, nullptr);
     };
-    EXPECT_ERROR(req::migrate_empty_list, CL_INVALID_VALUE, migrate_list(0, &pointer));
-    EXPECT_ERROR(req::migrate_empty_list, CL_INVALID_VALUE, migrate_list(0, nullptr));
-    EXPECT_ERROR(req::migrate_empty_list, CL_INVALID_VALUE, migrate_list(1, nullptr));
+    EXPECT_CODE(req::migrate_empty_list, CL_INVALID_VALUE, migrate_list(0, &pointer));
+    EXPECT_CODE(req::migrate_empty_list, CL_INVALID_VALUE, migrate_list(0, nullptr));
+    EXPECT_CODE(req::migrate_empty_list, CL_INVALID_VALUE, migrate_list(1, nullptr));
   }
   if (!applies(req::migrate_bad_flags)) return;
   for (auto [bit, flags] : subcases(axis<int>("bit", {2, 20, 60}), migrate_directions())) {
-    EXPECT_ERROR(req::migrate_bad_flags, CL_INVALID_VALUE,
-                 migrate({pointer}, {kPage}, flags.value | cl_bitfield{1} << bit));
+    EXPECT_CODE(req::migrate_bad_flags, CL_INVALID_VALUE,
+                migrate({pointer}, {kPage}, flags.value | cl_bitfield{1} << bit));
   }
 }
 
@@ -167,7 +168,7 @@ USVM_TEST(migrate_out_of_range, "A range must lie inside its allocation", each_t
     if (is_second) pointers.insert(pointers.begin(), memory.begin());
     if (is_second) sizes.insert(sizes.begin(), 8);
     end_case_unless(
-        EXPECT_ERROR(req::migrate_out_of_range, CL_INVALID_VALUE, enqueue_migrate(pointers, sizes, flags.value)));
+        EXPECT_CODE(req::migrate_out_of_range, CL_INVALID_VALUE, enqueue_migrate(pointers, sizes, flags.value)));
   }
 }
 

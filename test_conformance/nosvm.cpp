@@ -10,13 +10,12 @@ USVM_TEST(nosvm_memory, "Nothing can be allocated, and freeing does nothing", wh
   for (cl_svm_mem_flags flags :
        {0, CL_MEM_READ_WRITE, CL_MEM_READ_ONLY, CL_MEM_READ_WRITE | CL_MEM_SVM_FINE_GRAIN_BUFFER}) {
     expect_equal(req::nosvm_memory, "the pointer",
-                 UNDER(req::nosvm_memory, clSVMAlloc(without.context(), flags, 1024, 0)), nullptr);
+                 returned(UNDER(req::nosvm_memory, clSVMAlloc(without.context(), flags, 1024, 0))), nullptr);
   }
-  const Data contents = noise(128);
-  Bytes host = contents.bytes();
+  const HostMemory host(noise(128));
   UNDER(req::nosvm_memory, clSVMFree(without.context(), nullptr));
-  UNDER(req::nosvm_memory, clSVMFree(without.context(), host.data()));
-  expect_bytes(req::nosvm_memory, host.data(), contents);
+  UNDER(req::nosvm_memory, clSVMFree(without.context(), host.begin()));
+  expect_bytes(req::nosvm_memory, host.begin(), host.first_contents());
 }
 
 USVM_TEST(nosvm_commands, "Each of the six commands is refused", whole_device(req::nosvm_commands)) {
@@ -29,33 +28,34 @@ USVM_TEST(nosvm_commands, "Each of the six commands is refused", whole_device(re
   const void* constant = pointer;
   const cl_uint pattern = 0;
   auto keep = [](cl_command_queue, cl_uint, void*[], void*) {};
-  EXPECT_ERROR(id, kRefusal, clEnqueueSVMFree(queue(), 1, &pointer, keep, nullptr, 0, nullptr, nullptr));
-  EXPECT_ERROR(id, kRefusal, clEnqueueSVMMemcpy(queue(), CL_TRUE, host.at(128), pointer, 128, 0, nullptr, nullptr));
-  EXPECT_ERROR(id, kRefusal, clEnqueueSVMMemFill(queue(), pointer, &pattern, sizeof pattern, 128, 0, nullptr, nullptr));
-  EXPECT_ERROR(id, kRefusal, clEnqueueSVMMap(queue(), CL_TRUE, CL_MAP_READ, pointer, 128, 0, nullptr, nullptr));
-  EXPECT_ERROR(id, kRefusal, clEnqueueSVMUnmap(queue(), pointer, 0, nullptr, nullptr));
-  EXPECT_ERROR(id, kRefusal, clEnqueueSVMMigrateMem(queue(), 1, &constant, nullptr, 0, 0, nullptr, nullptr));
+  EXPECT_CODE(id, kRefusal, clEnqueueSVMFree(queue(), 1, &pointer, keep, nullptr, 0, nullptr, nullptr));
+  EXPECT_CODE(id, kRefusal, clEnqueueSVMMemcpy(queue(), CL_TRUE, host.at(128), pointer, 128, 0, nullptr, nullptr));
+  EXPECT_CODE(id, kRefusal, clEnqueueSVMMemFill(queue(), pointer, &pattern, sizeof pattern, 128, 0, nullptr, nullptr));
+  EXPECT_CODE(id, kRefusal, clEnqueueSVMMap(queue(), CL_TRUE, CL_MAP_READ, pointer, 128, 0, nullptr, nullptr));
+  EXPECT_CODE(id, kRefusal, clEnqueueSVMUnmap(queue(), pointer, 0, nullptr, nullptr));
+  EXPECT_CODE(id, kRefusal, clEnqueueSVMMigrateMem(queue(), 1, &constant, nullptr, 0, 0, nullptr, nullptr));
 }
 
 bool has_compiler(const Device& on) {
   return query_value<cl_bool>(clGetDeviceInfo, on.id, CL_DEVICE_COMPILER_AVAILABLE) != CL_FALSE;
 }
 
-USVM_TEST(nosvm_kernel, "A kernel takes no SVM argument, list or flag", whole_device(req::nosvm_kernel)) {
+USVM_TEST(nosvm_kernel, "A kernel takes no SVM argument, list or flag",
+          whole_device(req::nosvm_kernel).checks(req::nosvm_indirect)) {
   if (!has_compiler(*platform().device_without_svm())) skip_case("the device has no compiler");
   Session without(*platform().device_without_svm());
   const UseSession use(without);
   const CopyKernel kernel;
   const Allocation host(host_memory(), 128);
   const void* list[] = {host.begin()};
-  EXPECT_ERROR(req::nosvm_kernel, CL_INVALID_OPERATION, kernel.set(0, host.begin()));
-  EXPECT_ERROR(req::nosvm_kernel, CL_INVALID_OPERATION, kernel.set(0, nullptr));
-  EXPECT_ERROR(req::nosvm_kernel, CL_INVALID_OPERATION, kernel.list_pointers(list));
+  EXPECT_CODE(req::nosvm_kernel, CL_INVALID_OPERATION, kernel.set(0, host.begin()));
+  EXPECT_CODE(req::nosvm_kernel, CL_INVALID_OPERATION, kernel.set(0, nullptr));
+  EXPECT_CODE(req::nosvm_kernel, CL_INVALID_OPERATION, kernel.list_pointers(list));
   if (!applies(req::nosvm_indirect)) return;
   // The device may not even know the name.
   for (bool value : subcases(yes_no("flag"))) {
-    EXPECT_EITHER(req::nosvm_indirect, CL_INVALID_OPERATION, CL_INVALID_VALUE,
-                  kernel.set_flag(CL_KERNEL_EXEC_INFO_SVM_INDIRECT_ACCESS_KHR, value));
+    expect_code(req::nosvm_indirect, {CL_INVALID_OPERATION, CL_INVALID_VALUE},
+                UNDER(req::nosvm_indirect, kernel.set_flag(CL_KERNEL_EXEC_INFO_SVM_INDIRECT_ACCESS_KHR, value)));
   }
 }
 
@@ -70,7 +70,7 @@ USVM_TEST(nosvm_launch, "A kernel with an SVM argument does not run on such a de
   const UseSession without(*mixed.second);
   const AddressReport report;
   for (cl_uint index : {1, 2}) SETUP(report.kernel().set(index, memory.begin()));
-  EXPECT_ERROR(req::nosvm_launch, CL_INVALID_OPERATION, report.kernel().enqueue());
+  EXPECT_CODE(req::nosvm_launch, CL_INVALID_OPERATION, report.kernel().enqueue());
 }
 
 }  // namespace

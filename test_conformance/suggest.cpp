@@ -10,31 +10,42 @@ namespace {
 constexpr cl_uint kNoIndexWritten = 0x5EED5EED;
 constexpr size_t kKnownBits = kCapabilityNames.size();
 
-struct Wish {
+struct SuggestionRequest {
   Capabilities required = 0;
   Capabilities desired = 0;
   std::optional<Properties> properties;
   size_t size = 0;
 };
 
-cl_int call_suggest(const Wish& wish, cl_uint* index, cl_context where = context()) {
-  const Properties list = terminated(wish.properties.value_or(Properties{}));
-  return ext().clGetSVMSuggestedTypeIndexKHR(where, wish.required, wish.desired,
-                                             wish.properties ? list.data() : nullptr, wish.size, index);
+cl_int call_suggest(const SuggestionRequest& request, cl_uint* index, cl_context where = context()) {
+  const Properties list = terminated(request.properties.value_or(Properties{}));
+  return ext::clGetSVMSuggestedTypeIndexKHR(where, request.required, request.desired,
+                                            request.properties ? list.data() : nullptr, request.size, index);
 }
 
 bool suits(const Device& on, size_t index, Capabilities required) {
   return index < on.table.size() && on.table[index] != 0 && has_all(on.table[index], required);
 }
 
-void check_suggestion(RequirementId id, const Wish& wish) {
+// Whether a suggested index is that of a type with these capabilities.
+Term is_suitable(const Device& on, const cl_uint& index, Capabilities required) {
+  Term any = false;
+  for (size_t each = 0; each < on.table.size(); ++each) {
+    if (suits(on, each, required)) any = any || written(index) == each;
+  }
+  return any;
+}
+
+void check_suggestion(RequirementId id, const SuggestionRequest& request) {
   cl_uint index = kNoIndexWritten;
-  if (!EXPECT_OK(id, call_suggest(wish, &index))) return;
-  const bool exists = table_offers(wish.required);
-  if (exists ? suits(device(), index, wish.required) : index == CL_UINT_MAX) return record_holds(id);
-  record_violation(id, formatted("required {}, desired {}: expected {}, actual {}",
-                                 describe_capabilities(wish.required), describe_capabilities(wish.desired),
-                                 exists ? "a type with all that is required" : "CL_UINT_MAX", shown(index)));
+  if (!EXPECT_OK(id, call_suggest(request, &index))) return;
+  const bool exists = table_offers(request.required);
+  if (exists ? suits(device(), index, request.required) : index == CL_UINT_MAX) return record_holds(id);
+  record_violation(
+      id, exists ? is_suitable(device(), index, request.required) : written(index) == CL_UINT_MAX,
+      formatted("required {}, desired {}: expected {}, actual {}", describe_capabilities(request.required),
+                describe_capabilities(request.desired), exists ? "a type with all that is required" : "CL_UINT_MAX",
+                index == kNoIndexWritten ? "no index at all" : Term(index).shown_value()));
 }
 
 // Nothing, each bit, each pair of bits, each type with and without each bit, and neighbouring types together.
@@ -65,7 +76,9 @@ Axis<Capabilities> whole_types() {
   return axis("required", sets);
 }
 
-USVM_TEST(suggest_required, "The suggestion has all that is required, or there is none", whole_device(feature::ext)) {
+USVM_TEST(suggest_required, "The suggestion has all that is required, or there is none",
+          whole_device(feature::ext)
+              .checks(req::suggest_meets_required, req::suggest_no_match, req::suggest_unknown_required)) {
   not_applicable(req::suggest_meets_required, "the device has no type");
   for (auto [required, size] :
        subcases(requirement_sets(true), axis<size_t>("size", {0, 1, kPage, largest_modest_size()}))) {
@@ -81,7 +94,8 @@ USVM_TEST(suggest_required, "The suggestion has all that is required, or there i
     check_suggestion(req::suggest_unknown_required, {required | unknown});
 }
 
-USVM_TEST(suggest_desired, "What is only desired never costs a match", whole_device(feature::ext)) {
+USVM_TEST(suggest_desired, "What is only desired never costs a match",
+          whole_device(feature::ext).checks(req::suggest_desired_optional)) {
   std::vector<Capabilities> needs = whole_types().values;
   std::vector<Capabilities> desires = needs;
   desires.insert(desires.end(), {Capabilities{1} << 31, Capabilities{1} << 63, ~Capabilities{0}});
@@ -93,7 +107,8 @@ USVM_TEST(suggest_desired, "What is only desired never costs a match", whole_dev
     check_suggestion(req::suggest_desired_optional, {required, desired});
 }
 
-USVM_TEST(suggest_properties, "Valid properties are accepted", whole_device(feature::ext)) {
+USVM_TEST(suggest_properties, "Valid properties are accepted",
+          whole_device(feature::ext).checks(req::suggest_properties)) {
   for (auto [required, access, alignment] : subcases(whole_types(), access_flag_sets(), spread(alignments()))) {
     const Properties all{kAccessProperty, access,          kAlignmentProperty,
                          alignment,       kDeviceProperty, as_property(device().id)};
@@ -107,7 +122,7 @@ USVM_TEST(suggest_properties, "Valid properties are accepted", whole_device(feat
 }
 
 USVM_TEST(suggest_for_device, "The suggestion suits the associated device",
-          whole_device(Condition(feature::ext) & feature::two_devices)) {
+          whole_device(feature::ext& feature::two_devices).checks(req::suggest_properties)) {
   const DevicePair& pair = two_devices();
   const Device* devices[] = {&pair.first->device(), &pair.second->device()};
   for (auto [number, index] :
@@ -123,10 +138,10 @@ USVM_TEST(suggest_for_device, "The suggestion suits the associated device",
                                                            &suggested, pair.first->context())))
         continue;
       // Whether it must suit the other device too is open.
-      const bool may_decline =
-          suggested == CL_UINT_MAX && !(suits(named, index, required) && suits(other, index, required));
-      expect(req::suggest_properties, may_decline || suits(named, suggested, required),
-             "type {} does not have {} on the associated device", shown(suggested), describe_capabilities(required));
+      const bool may_decline = !(suits(named, index, required) && suits(other, index, required));
+      expect(req::suggest_properties,
+             (written(suggested) == CL_UINT_MAX && may_decline) || is_suitable(named, suggested, required),
+             "type {} does not have {} on the associated device", suggested, describe_capabilities(required));
     }
   }
 }
@@ -151,7 +166,9 @@ USVM_TEST(suggest_unlike_devices, "Whether a suggestion must suit every device",
   }
 }
 
-USVM_TEST(suggest_errors, "A malformed call is refused", whole_device(feature::ext)) {
+USVM_TEST(
+    suggest_errors, "A malformed call is refused",
+    whole_device(feature::ext).checks(req::suggest_null_context, req::suggest_bad_property, req::suggest_null_result)) {
   const cl_properties own = as_property(device().id);
   std::vector<Named<Properties>> lists{{"device-twice", {kDeviceProperty, own, kDeviceProperty, own}}};
   for (const auto& more : {unknown_properties(), repeated_properties(), bad_alignments(), bad_access_flags()})
@@ -159,11 +176,11 @@ USVM_TEST(suggest_errors, "A malformed call is refused", whole_device(feature::e
   // The last has no match, which must not cut the checks short.
   for (Capabilities required : subcases(axis<Capabilities>("required", {0, can::DeviceRead, Capabilities{1} << 62}))) {
     cl_uint index = 0;
-    EXPECT_ERROR(req::suggest_null_context, CL_INVALID_CONTEXT, call_suggest({required}, &index, nullptr));
-    EXPECT_ERROR(req::suggest_null_result, CL_INVALID_VALUE, call_suggest({required}, nullptr));
+    EXPECT_CODE(req::suggest_null_context, CL_INVALID_CONTEXT, call_suggest({required}, &index, nullptr));
+    EXPECT_CODE(req::suggest_null_result, CL_INVALID_VALUE, call_suggest({required}, nullptr));
     for (auto [list, size] : subcases(axis("properties", lists), spread(axis<size_t>("size", {0, kPage})))) {
-      EXPECT_ERROR(req::suggest_bad_property, CL_INVALID_PROPERTY,
-                   call_suggest({.required = required, .properties = list.value, .size = size}, &index));
+      EXPECT_CODE(req::suggest_bad_property, CL_INVALID_PROPERTY,
+                  call_suggest({.required = required, .properties = list.value, .size = size}, &index));
     }
   }
 }

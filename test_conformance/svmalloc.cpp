@@ -16,7 +16,7 @@ Axis<cl_svm_mem_flags> granularities() {
 
 Allocation expect_core_allocation(RequirementId id, cl_svm_mem_flags flags, size_t size, size_t alignment = 0) {
   void* pointer = UNDER(id, clSVMAlloc(context(), flags, size, static_cast<cl_uint>(alignment)));
-  end_case_unless(expect(id, pointer != nullptr, "clSVMAlloc gave NULL"));
+  end_case_unless(expect(id, returned(pointer) != nullptr, "clSVMAlloc gave NULL"));
   const cl_bitfield access = (has_any(flags, CL_MEM_READ_ONLY) ? CL_SVM_ALLOC_ACCESS_DEVICE_NOWRITE_KHR : 0) |
                              (has_any(flags, CL_MEM_WRITE_ONLY) ? CL_SVM_ALLOC_ACCESS_DEVICE_NOREAD_KHR : 0);
   return Allocation::adopt(type(), pointer, size, access);
@@ -24,8 +24,8 @@ Allocation expect_core_allocation(RequirementId id, cl_svm_mem_flags flags, size
 
 bool expect_core_refusal(RequirementId id, cl_svm_mem_flags flags, size_t size = 1024, cl_uint alignment = 0) {
   void* pointer = UNDER(id, clSVMAlloc(context(), flags, size, alignment));
-  if (!expect(id, pointer == nullptr, "clSVMAlloc gave a pointer for flags {:#x}, size {} and alignment {}", flags,
-              size, alignment)) {
+  if (!expect(id, returned(pointer) == nullptr, "clSVMAlloc gave a pointer for flags {:#x}, size {} and alignment {}",
+              flags, size, alignment)) {
     clSVMFree(context(), pointer);
   }
   return pointer == nullptr;
@@ -34,8 +34,8 @@ bool expect_core_refusal(RequirementId id, cl_svm_mem_flags flags, size_t size =
 USVM_TEST(svmalloc_success, "clSVMAlloc gives usable memory for each access flag", each_type(req::svmalloc_success)) {
   const auto access = axis<cl_svm_mem_flags>("access", {0, CL_MEM_READ_WRITE, CL_MEM_READ_ONLY, CL_MEM_WRITE_ONLY});
   for (auto [granularity, flag, size] : subcases(granularities(), access, axis<size_t>("size", {1, 4097}))) {
-    expect_all_routes_work(req::svmalloc_success,
-                           expect_core_allocation(req::svmalloc_success, granularity | flag, size));
+    expect_all_paths_work(req::svmalloc_success,
+                          expect_core_allocation(req::svmalloc_success, granularity | flag, size));
   }
   expect_usable(req::svmalloc_success,
                 expect_core_allocation(req::svmalloc_success, type().core_flags, largest_modest_size()));
@@ -48,13 +48,15 @@ USVM_TEST(svmalloc_alignment, "It has the alignment asked for, or that of the la
   asked.push_back(0);
   for (auto [alignment, size] : subcases(axis("alignment", asked), axis<size_t>("size", {1, 24, 65539}))) {
     alive.push_back(expect_core_allocation(req::svmalloc_alignment, type().core_flags, size, alignment));
-    const size_t due = alignment == 0 ? device().largest_data_type : alignment;
-    expect(req::svmalloc_alignment, is_aligned(alive.back().begin(), due), "{} is no multiple of {}",
-           shown(alive.back().begin()), due);
+    expect_aligned(req::svmalloc_alignment, alive.back().begin(),
+                   alignment == 0 ? device().largest_data_type : alignment);
   }
 }
 
-USVM_TEST(svmalloc_errors, "A malformed call of clSVMAlloc gives NULL", each_type(req::svmalloc_zero_size)) {
+USVM_TEST(svmalloc_errors, "A malformed call of clSVMAlloc gives NULL",
+          each_type(req::svmalloc_zero_size)
+              .checks(req::svmalloc_null_context, req::svmalloc_conflicting_flags, req::svmalloc_foreign_flag,
+                      req::svmalloc_bad_alignment, req::svmalloc_above_max)) {
   constexpr cl_svm_mem_flags kImmutable = 1U << 6;
   constexpr cl_svm_mem_flags kConflicts[] = {
       CL_MEM_READ_WRITE | CL_MEM_READ_ONLY, CL_MEM_READ_WRITE | CL_MEM_WRITE_ONLY, CL_MEM_READ_ONLY | CL_MEM_WRITE_ONLY,
@@ -65,7 +67,7 @@ USVM_TEST(svmalloc_errors, "A malformed call of clSVMAlloc gives NULL", each_typ
       cl_svm_mem_flags{1} << 62};
   for (cl_svm_mem_flags flags : subcases(granularities())) {
     expect_equal(req::svmalloc_null_context, "the pointer",
-                 UNDER(req::svmalloc_null_context, clSVMAlloc(nullptr, flags, 1024, 0)), nullptr);
+                 returned(UNDER(req::svmalloc_null_context, clSVMAlloc(nullptr, flags, 1024, 0))), nullptr);
     for (cl_svm_mem_flags conflict : kConflicts) expect_core_refusal(req::svmalloc_conflicting_flags, flags | conflict);
     for (cl_svm_mem_flags foreign : kForeign) expect_core_refusal(req::svmalloc_foreign_flag, flags | foreign);
     for (cl_uint alignment : {3, 6, 12, 48, 96, 127, 129, 384})
@@ -78,7 +80,8 @@ USVM_TEST(svmalloc_errors, "A malformed call of clSVMAlloc gives NULL", each_typ
   }
 }
 
-USVM_TEST(svmalloc_granularity_errors, "A granularity that is malformed or absent gives NULL", whole_device()) {
+USVM_TEST(svmalloc_granularity_errors, "A granularity that is malformed or absent gives NULL",
+          whole_device().checks(req::svmalloc_atomics_without_fine, req::svmalloc_unsupported_flag)) {
   for (cl_svm_mem_flags access : {0, CL_MEM_READ_WRITE, CL_MEM_READ_ONLY})
     expect_core_refusal(req::svmalloc_atomics_without_fine, CL_MEM_SVM_ATOMICS | access);
   if (!applies(req::svmalloc_unsupported_flag)) return;

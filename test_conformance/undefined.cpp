@@ -9,14 +9,13 @@ std::string fate_of_fill(RequirementId id, Region& memory) {
   const cl_int error =
       UNDER(id, clEnqueueSVMMemFill(queue(), memory.begin(), pattern.data(), 4, memory.size(), 0, nullptr, nullptr));
   if (error != CL_SUCCESS) return acceptance(error);
-  STEP(clFinish(queue()));
+  REQUIRE_OK(id, clFinish(queue()));
   memory.should_hold(0, repeated(pattern, memory.size()));
-  return memory.holds_expected() ? "the fill works" : "the fill is accepted, and does not arrive";
+  return memory.difference() ? "the fill is accepted, and does not arrive" : "the fill works";
 }
 
-Condition fillable() { return Condition(can::DeviceWrite) & feature::checkable & !feature::malloc; }
-
-USVM_TEST(undefined_other_context, "Filling another context's allocation", each_type(fillable()).in(Stage::Undefined)) {
+USVM_TEST(undefined_other_context, "Filling another context's allocation",
+          each_type(feature::fillable& feature::checkable).in(Stage::Undefined).checks(req::enqueue_other_context)) {
   Region memory(type(), kPage);
   const UseSession elsewhere(other_context());
   observe(req::enqueue_other_context, fate_of_fill(req::enqueue_other_context, memory));
@@ -29,7 +28,7 @@ USVM_TEST(undefined_fill_host_memory, "Filling ordinary memory without system SV
 }
 
 USVM_TEST(undefined_access_violation, "Filling memory that the device may not write",
-          each_type(fillable()).in(Stage::Undefined)) {
+          each_type(feature::fillable& feature::checkable).in(Stage::Undefined).checks(req::alloc_access_violation)) {
   if (!is_checkable(type().capabilities, CL_SVM_ALLOC_ACCESS_DEVICE_NOWRITE_KHR))
     skip_case("only the device can write this type");
   Region memory(Allocation(type(), kPage, {.access = CL_SVM_ALLOC_ACCESS_DEVICE_NOWRITE_KHR}));
@@ -37,27 +36,31 @@ USVM_TEST(undefined_access_violation, "Filling memory that the device may not wr
 }
 
 USVM_TEST(undefined_missing_capability, "Reading on the host a type that only the device may use",
-          each_type(Condition(feature::ext_type) & feature::checkable & !Feature{"HOST_READ"}).in(Stage::Undefined)) {
+          each_type(feature::ext_type& feature::checkable & !Feature{"HOST_READ"})
+              .in(Stage::Undefined)
+              .checks(req::cap_missing)) {
   const Region memory(type(), kPage);
   const bool differs = UNDER(req::cap_missing, memory.expected().first_difference(memory.begin())).has_value();
   observe(req::cap_missing, differs ? "the host reads other data" : "the host reads the data");
 }
 
 USVM_TEST(undefined_use_while_mapped, "Filling memory that is mapped for writing",
-          each_type(fillable() & req::map_device_use_while_mapped).in(Stage::Undefined)) {
+          each_type(feature::fillable& feature::checkable& req::map_device_use_while_mapped).in(Stage::Undefined)) {
   constexpr RequirementId id = req::map_device_use_while_mapped;
   const Allocation memory(type(), kPage);
   const Bytes pattern = random_bytes(4);
   SETUP(clEnqueueSVMMap(queue(), CL_TRUE, CL_MAP_WRITE, memory.begin(), kPage, 0, nullptr, nullptr));
-  checking(id);
-  STEP(clEnqueueSVMMemFill(queue(), memory.begin(), pattern.data(), 4, kPage, 0, nullptr, nullptr));
-  STEP(clFinish(queue()));
+
+  REQUIRE_OK(id, clEnqueueSVMMemFill(queue(), memory.begin(), pattern.data(), 4, kPage, 0, nullptr, nullptr));
+  REQUIRE_OK(id, clFinish(queue()));
   observe(id, repeated(pattern, kPage).first_difference(memory.begin()) ? "the mapping does not show the fill"
                                                                         : "the mapping shows the fill");
 }
 
 USVM_TEST(undefined_undeclared_access, "Following a pointer that was never declared",
-          each_type(Condition(req::execinfo_pointer_list) & can::DeviceRead).in(Stage::Undefined)) {
+          each_type(needs_of(req::execinfo_pointer_list) & can::DeviceRead)
+              .in(Stage::Undefined)
+              .checks(req::execinfo_undeclared_access)) {
   constexpr RequirementId id = req::execinfo_undeclared_access;
   const Region memory(type(), kPage);
   const void* table[] = {memory.begin()};
@@ -65,14 +68,14 @@ USVM_TEST(undefined_undeclared_access, "Following a pointer that was never decla
   const cl::Buffer word = make_buffer(noise(4));
   const Kernel follow(kernel::follow_pointers);
   SETUP(follow.set_all(pointers, word, cl_uint{1}, cl_uint{0}));
-  checking(id);
-  STEP(follow.run());
+
+  REQUIRE_OK(id, follow.run());
   observe(id, memory.expected(0, 4).first_difference(read_buffer(word(), 4).data()) ? "the kernel reads other data"
                                                                                     : "the kernel reads the data");
 }
 
 USVM_TEST(undefined_argument_misuse, "Giving an SVM pointer to a parameter that is a number",
-          whole_device().in(Stage::Undefined)) {
+          whole_device().in(Stage::Undefined).checks(req::arg_misuse)) {
   const Allocation memory(device().types.empty() ? host_memory() : device().types.front(), kPage);
   const Kernel follow(kernel::follow_pointers);
   observe(req::arg_misuse, acceptance(UNDER(req::arg_misuse, follow.set(2, memory.begin()))));

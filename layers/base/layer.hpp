@@ -6,7 +6,7 @@
 #include <cstring>
 #include <span>
 
-#include "test_common/base/unified_svm.h"
+#include "base/unified_svm.h"
 
 namespace usvm::layer {
 

@@ -28,7 +28,7 @@ Capabilities usm_type(cl_device_id device, cl_device_info query, Capabilities le
 
 Capabilities type_from(Source source, cl_device_id device, cl_device_svm_capabilities core) {
   if ((core & CL_DEVICE_SVM_COARSE_GRAIN_BUFFER) == 0) return 0;
-  const Capabilities atomics = (core & CL_DEVICE_SVM_ATOMICS) != 0 ? can::ConcurrentAtomic : 0;
+  const Capabilities atomics = (core & CL_DEVICE_SVM_ATOMICS) != 0 ? Capabilities{can::ConcurrentAtomic} : 0;
   switch (source) {
     case Source::kCoarse:
       return common_type::Coarse;

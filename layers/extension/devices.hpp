@@ -5,8 +5,8 @@
 #include <span>
 #include <vector>
 
+#include "base/capabilities.hpp"
 #include "layers/base/layer.hpp"
-#include "test_common/base/capabilities.hpp"
 
 namespace usvm::extension {
 

@@ -1,7 +1,7 @@
 #include "layers/extension/extension.hpp"
 
+#include "base/layer_interface.hpp"
 #include "layers/extension/functions.hpp"
-#include "test_common/base/layer_interface.hpp"
 
 namespace usvm::extension {
 namespace {

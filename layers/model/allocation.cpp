@@ -5,9 +5,9 @@
 #include <atomic>
 #include <deque>
 
+#include "base/os/memory.hpp"
+#include "base/text.hpp"
 #include "layers/model/traps.hpp"
-#include "test_common/base/text.hpp"
-#include "test_common/os/memory.hpp"
 
 namespace usvm::model {
 namespace {

@@ -1,7 +1,7 @@
 #include "layers/model/device_access.hpp"
 
+#include "base/text.hpp"
 #include "layers/model/traps.hpp"
-#include "test_common/base/text.hpp"
 
 namespace usvm::model {
 namespace {

@@ -1,8 +1,8 @@
 // The platform and its devices, before the extension is added to them.
 #include <algorithm>
 
+#include "base/text.hpp"
 #include "layers/model/model.hpp"
-#include "test_common/base/text.hpp"
 
 namespace usvm::model {
 namespace {

@@ -3,12 +3,11 @@
 #include <algorithm>
 #include <cstdio>
 #include <cstdlib>
-#include <stdexcept>
 
+#include "base/formats/model_file.hpp"
+#include "base/layer_interface.hpp"
+#include "base/text.hpp"
 #include "layers/model/allocation.hpp"
-#include "layers/model/model_file.hpp"
-#include "test_common/base/layer_interface.hpp"
-#include "test_common/base/text.hpp"
 
 namespace usvm::model {
 namespace {
@@ -34,7 +33,7 @@ void choose_real_device(ModelPlatform& platform) {
                      [](const cl_name_version& feature) { return feature.name == kAllDevicesScope; });
     return;
   }
-  throw std::runtime_error("it needs an OpenCL 3.0 CPU driver with fine-grain SVM, such as PoCL, and found none");
+  refuse("it needs an OpenCL 3.0 CPU driver with fine-grain SVM, such as PoCL, and found none");
 }
 
 // Where this fails there is no platform, so that no program takes the bare driver for the model.
@@ -42,7 +41,7 @@ const ModelPlatform* make_platform() {
   auto* platform = new ModelPlatform;
   try {
     const char* path = std::getenv(kModelVariable);
-    if (path == nullptr) throw std::runtime_error(formatted("set {} to the path of a model file", kModelVariable));
+    if (path == nullptr) refuse("set {} to the path of a model file", kModelVariable);
     const ModelFile file = read_model_file(path);
     choose_real_device(*platform);
     platform->types = file.platform_types;

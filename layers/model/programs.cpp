@@ -1,9 +1,9 @@
 // A program is built once, for the real device, and serves every device of its context.
 #include <algorithm>
 
+#include "base/text.hpp"
 #include "layers/model/model.hpp"
 #include "layers/model/traps.hpp"
-#include "test_common/base/text.hpp"
 
 namespace usvm::model {
 namespace {

@@ -1,6 +1,6 @@
 // Who may touch an allocation, and the rule that says so.
+#include "base/text.hpp"
 #include "layers/model/allocation.hpp"
-#include "test_common/base/text.hpp"
 
 namespace usvm::model {
 

@@ -2,9 +2,9 @@
 #include <algorithm>
 #include <bit>
 
+#include "base/text.hpp"
 #include "layers/model/device_access.hpp"
 #include "layers/model/scheduler.hpp"
-#include "test_common/base/text.hpp"
 
 namespace usvm::model {
 namespace {

@@ -4,10 +4,10 @@
 #include <tuple>
 #include <utility>
 
+#include "base/os/memory.hpp"
+#include "base/text.hpp"
 #include "layers/extension/range_map.hpp"
 #include "layers/model/device_access.hpp"
-#include "test_common/base/text.hpp"
-#include "test_common/os/memory.hpp"
 
 namespace usvm::model {
 namespace {

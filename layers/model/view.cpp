@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <bit>
 
-#include "test_common/os/memory.hpp"
+#include "base/os/memory.hpp"
 
 namespace usvm::model {
 

@@ -6,7 +6,7 @@
 #include <tuple>
 #include <vector>
 
-#include "test_common/os/protection.hpp"
+#include "base/os/protection.hpp"
 
 namespace usvm::model {
 

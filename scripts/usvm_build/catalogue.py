@@ -17,7 +17,6 @@ class Requirement:
     statement: str
     standing: str
     source: str
-    applies: str
     per: str
     needs: str
     readings: str = ""
@@ -49,9 +48,10 @@ class Catalogue:
     requirements: list[Requirement]
 
 
-def read_ini(path: Path) -> dict[str, dict[str, str]]:
+def read_ini(path: Path, keep_case: bool = False) -> dict[str, dict[str, str]]:
     """Sections and their keys, with each value on one line."""
     parser = configparser.ConfigParser(interpolation=None, comment_prefixes=())
+    parser.optionxform = str if keep_case else str.lower  # type: ignore[assignment]
     lines = path.read_text(encoding="utf-8-sig").splitlines()
     try:
         # Only a # in the first column starts a comment: a wrapped line may begin with an issue number.
@@ -62,7 +62,7 @@ def read_ini(path: Path) -> dict[str, dict[str, str]]:
 
 
 def capability_names() -> set[str]:
-    header = (SOURCE / "test_common/base/capabilities.hpp").read_text(encoding="utf-8")
+    header = (SOURCE / "base/capabilities.hpp").read_text(encoding="utf-8")
     return set(re.findall(r'"([A-Z_]+)"', header)) | {f"BIT_{bit}" for bit in range(15, 64)}
 
 

@@ -10,7 +10,7 @@ from usvm_build.cxx import identifier, literal
 QUEUE_ORDERS = "queue event marker listed-marker listed-barrier barrier unordered-event unordered-marker"
 HOST_WAITS = "finish wait marker-wait blocking-read blocking-copy poll"
 WORDS = {
-    "Actor": "host map kernel copy fill transfer",
+    "AccessPath": "host map copy kernel fill transfer",  # the harness declares this one
     "Name": "pointer inner-pointer buffer second-buffer sub-buffer interior-buffer image image-2d image-on-pointer",
     "Order": f"{QUEUE_ORDERS} user-event callback {HOST_WAITS}",  # the C++ counts on the waits coming last
     "Size": "small large",
@@ -42,8 +42,8 @@ def enumerator(word: str) -> str:
 
 def vocabulary() -> str:
     text = "#pragma once\n\n#include <cstdint>\n#include <string_view>\n\nnamespace usvm::scenario {\n"
-    for kind, listed in WORDS.items():
-        words = listed.split()
+    for kind in ("Name", "Order", "Size"):
+        words = WORDS[kind].split()
         text += (
             f"enum class {kind} : std::uint8_t {{ {', '.join(map(enumerator, words))} }};\n"
             f"inline std::string_view name_of({kind} word) {{\n"
@@ -63,16 +63,16 @@ def constants(kind: str, words: str) -> str:
     return "{" + ", ".join(constant(kind, word) for word in words.split() or [""]) + "}"
 
 
-def parties(text: str) -> str:
+def endpoints(text: str) -> str:
     """From "kernel copy via buffer image, host via pointer"."""
     made = []
     for clause in text.split(","):
-        actors, _, names = clause.partition(" via ")
+        paths, _, names = clause.partition(" via ")
         if not names:
             raise ValueError(f"'{clause}' should read like 'kernel copy via buffer'")
-        if "host" in actors.split() and names != "pointer":
+        if "host" in paths.split() and names != "pointer":
             raise ValueError("the host reaches a memory object by map or transfer")
-        made += [f"{{{constant('Name', name)}, {constants('Actor', actors)}}}" for name in names.split()]
+        made += [f"{{{constant('Name', name)}, {constants('AccessPath', paths)}}}" for name in names.split()]
     return "{" + ", ".join(made) + "}"
 
 
@@ -116,13 +116,13 @@ def check(each: HandOver, row: Requirement, rows: Catalogue) -> None:
 def initializer(each: HandOver, row: Requirement) -> str:
     fields = {
         "id": f"req::{identifier(row.id)}",
-        "writers": parties(each.write),
+        "writers": endpoints(each.write),
         "orders": constants("Order", each.order),
-        "readers": parties(each.read),
+        "readers": endpoints(each.read),
         "sizes": constants("Size", each.sizes),
         "rounds": each.rounds,
         "on_two_devices": "true" * (each.devices == "two"),
-        "before": each.before and constant("Actor", each.before),
+        "before": each.before and constant("AccessPath", each.before),
         "beside": each.beside and constant("Name", each.beside),
         "held": (each.while_writing or each.while_reading) and held_map(each),
         "yes": literal(each.yes),
@@ -133,9 +133,10 @@ def initializer(each: HandOver, row: Requirement) -> str:
 
 def declarations(name: str, each: HandOver, row: Requirement) -> str:
     def test(test_name: str, needs: str, is_probe: bool) -> str:
-        condition = f"req::{identifier(row.id)} & needing({literal(f'{each.types} {needs}'.strip())})"
+        condition = f"req::{identifier(row.id)} & Condition({literal(f'{each.types} {needs}'.strip())})"
         scope = f"each_type({condition})" + ".in(Stage::Undefined)" * is_probe
-        return f"USVM_TEST({test_name}, {literal(each.purpose)}, {scope}) {{\n  play({initializer(each, row)});\n}}\n"
+        body = f"run_scenario({initializer(each, row)});"
+        return f"USVM_TEST({test_name}, {literal(each.purpose)}, {scope}) {{\n  {body}\n}}\n"
 
     if not each.risky:
         return test(name, "", row.standing == "undefined")

@@ -1,4 +1,5 @@
-usvm_unit_tests(harness_tests usvm_registry)
-# Not the whole runner, which has a main of its own.
-target_sources(harness_tests PRIVATE "${PROJECT_SOURCE_DIR}/test_common/runner/watchdog.cpp")
+usvm_unit_tests(harness_tests
+                SOURCES call_log_test.cpp checks_test.cpp data_test.cpp plan_test.cpp subcases_test.cpp
+                        watchdog_test.cpp
+                LIBRARIES usvm_harness)
 add_test(NAME selftest.harness COMMAND harness_tests)

@@ -3,8 +3,8 @@
 
 #include <algorithm>
 
+#include "base/text.hpp"
 #include "selftest/harness/seeds.hpp"
-#include "test_common/base/text.hpp"
 
 namespace usvm {
 namespace {
@@ -52,7 +52,7 @@ TEST(Data, HoldsWhatAVectorWould) {
     auto [data, plain] = edited_twins();
     ASSERT_EQ(data.size(), plain.size());
     EXPECT_TRUE(data.bytes() == plain);
-    EXPECT_EQ(describe_difference(data, plain.data()), std::nullopt);
+    EXPECT_EQ(data.first_difference(plain.data()), std::nullopt);
     Bytes copy(plain.size() + 1, 0xEE);
     data.copy_to(copy.data());
     plain.push_back(0xEE);
@@ -69,7 +69,7 @@ TEST(Data, FindsAnyWrongBit) {
     plain[last] ^= 1U << rng().below(8);
     EXPECT_EQ(data.first_difference(plain.data()), last);
     plain[first] ^= 1U << rng().below(8);
-    const std::string text = describe_difference(data, plain.data()).value_or("");
+    const std::string text = describe_difference(data, plain.data(), first);
     EXPECT_EQ(text.substr(0, text.find('\n')),
               formatted("2 of {} bytes differ, from byte {} to byte {}", plain.size(), first, last));
   });
@@ -77,11 +77,20 @@ TEST(Data, FindsAnyWrongBit) {
 
 TEST(Data, PointsAtTheFirstWrongByte) {
   const Bytes actual{1, 2, 9};
-  EXPECT_EQ(describe_difference(Data(Bytes{1, 2, 3}), actual.data()),
+  EXPECT_EQ(describe_difference(Data(Bytes{1, 2, 3}), actual.data(), 2),
             "1 of 3 bytes differ, from byte 2 to byte 2\n"
             "  expected    01 02 03\n"
             "  actual      01 02 09\n"
             "                    ^^");
+}
+
+TEST(Data, LetsUndefinedBytesHoldAnything) {
+  Data data = zeros(8);
+  data.overwrite(2, Data::undefined(4));
+  Bytes actual{0, 0, 1, 2, 3, 4, 0, 0};
+  EXPECT_EQ(data.first_difference(actual.data()), std::nullopt);
+  actual[0] = 5;
+  EXPECT_TRUE(describe_difference(data, actual.data(), 0).starts_with("1 of 8 bytes differ, from byte 0 to byte 0"));
 }
 
 TEST(Data, NoiseNeverPassesForItselfMovedByAPowerOfTwo) {

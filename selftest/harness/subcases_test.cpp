@@ -4,7 +4,7 @@
 #include <set>
 
 #include "selftest/harness/seeds.hpp"
-#include "test_common/check/progress.hpp"
+#include "test_common/calls/progress.hpp"
 #include "test_common/check/settings.hpp"
 
 namespace usvm {

@@ -1,2 +1,3 @@
-usvm_unit_tests(layer_tests usvm_model_file usvm_os OpenCL::OpenCL)
+usvm_unit_tests(layer_tests SOURCES extension_test.cpp model_file_test.cpp model_test.cpp range_map_test.cpp
+                LIBRARIES usvm_model_file OpenCL::OpenCL)
 usvm_layer(usvm_picky_driver picky_driver/picky_driver.cpp)

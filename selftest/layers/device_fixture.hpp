@@ -5,9 +5,9 @@
 
 #include <vector>
 
-#include "test_common/base/capabilities.hpp"
-#include "test_common/base/layer_interface.hpp"
-#include "test_common/base/unified_svm.h"
+#include "base/capabilities.hpp"
+#include "base/layer_interface.hpp"
+#include "base/unified_svm.h"
 
 #define ASSERT_CL(call) ASSERT_EQ(call, CL_SUCCESS)
 

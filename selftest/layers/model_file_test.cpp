@@ -1,11 +1,11 @@
-#include "layers/model/model_file.hpp"
+#include "base/formats/model_file.hpp"
 
 #include <gtest/gtest.h>
 #include <unistd.h>
 
 #include <random>
 
-#include "test_common/os/files.hpp"
+#include "base/os/files.hpp"
 
 namespace usvm {
 namespace {
@@ -32,7 +32,7 @@ TEST(ModelFile, ReadsAFileAsPeopleSaveIt) {
   const auto file = model_from(
       "\xEF\xBB\xBF\r\n{\"Devices\": [{\" types \": [[\"device_read \", 40, \"Bit_41\"]], \"VERSION\": 2.1}]}\r\n\r\n");
   ASSERT_EQ(file.devices.size(), 1U);
-  EXPECT_EQ(file.devices[0].types, std::vector{can::DeviceRead | Capabilities{3} << 40});
+  EXPECT_EQ(file.devices[0].types, std::vector<Capabilities>{can::DeviceRead | Capabilities{3} << 40});
   EXPECT_EQ(file.devices[0].version, "2.1");
   EXPECT_EQ(file.devices[0].core, 1U);
 }
@@ -40,7 +40,8 @@ TEST(ModelFile, ReadsAFileAsPeopleSaveIt) {
 TEST(ModelFile, DerivesWhatIsLeftOut) {
   const auto file = model_from(R"({"devices": [
       {"types": [[0, 3, 4, 6, 7, 8, 9, 10, 11, 12, 13], [3, 5, 6]]}, {"types": [[9, 12], [3, 5, 8]]}, {"types": [[], []]}]})");
-  EXPECT_EQ(file.platform_types, (std::vector{can::DeviceRead | can::Concurrent, can::DeviceUnassociated}));
+  EXPECT_EQ(file.platform_types,
+            (std::vector<Capabilities>{can::DeviceRead | can::Concurrent, can::DeviceUnassociated}));
   EXPECT_EQ(file.devices[0].core, 0b1011U);
   EXPECT_EQ(file.devices[0].atom_sizes, std::vector<size_t>{1});
   EXPECT_EQ(file.devices[1].core, 0U);

@@ -1,2 +1,2 @@
-usvm_unit_tests(reader_fuzz usvm_gate usvm_report)
+usvm_unit_tests(reader_fuzz SOURCES reader_fuzz.cpp LIBRARIES usvm_tools)
 add_test(NAME selftest.reader_fuzz COMMAND reader_fuzz)

@@ -4,12 +4,12 @@
 
 #include <random>
 
-#include "test_common/base/text.hpp"
-#include "test_common/gate/output.hpp"
-#include "test_common/gate/update.hpp"
-#include "test_common/os/files.hpp"
-#include "test_common/report/report.hpp"
-#include "test_common/results/lines.hpp"
+#include "base/formats/lines.hpp"
+#include "base/os/files.hpp"
+#include "base/text.hpp"
+#include "tools/gate/output.hpp"
+#include "tools/gate/update.hpp"
+#include "tools/report/report.hpp"
 
 namespace usvm {
 namespace {

@@ -1,6 +1,7 @@
 // A driver that only answers queries. USVM_HOLLOW_VERSION is its version; it has SVM if USVM_HOLLOW_EXTENSIONS is set.
+// It fails the query whose number is USVM_HOLLOW_FAILS.
 #include <cstdlib>
-#include <string_view>
+#include <string>
 
 #include "layers/base/layer.hpp"
 
@@ -33,9 +34,12 @@ cl_int CL_API_CALL device_info(cl_device_id, cl_device_info name, size_t capacit
   if (name == CL_DEVICE_NAME) return reply_text(reply, "Hollow");
   if (name == CL_DEVICE_VERSION) return reply_text(reply, std::getenv("USVM_HOLLOW_VERSION"));
   if (name == CL_DEVICE_TYPE) return reply.one(cl_device_type{CL_DEVICE_TYPE_GPU});
-  if (extensions == nullptr) return CL_INVALID_VALUE;
-  if (name == CL_DEVICE_SVM_CAPABILITIES) return reply.one(cl_bitfield{CL_DEVICE_SVM_COARSE_GRAIN_BUFFER});
-  return name == CL_DEVICE_EXTENSIONS ? reply_text(reply, extensions) : CL_INVALID_VALUE;
+  if (const char* failing = std::getenv("USVM_HOLLOW_FAILS"); failing != nullptr && name == std::stoul(failing))
+    return CL_OUT_OF_RESOURCES;
+  if (extensions != nullptr && name == CL_DEVICE_SVM_CAPABILITIES)
+    return reply.one(cl_bitfield{CL_DEVICE_SVM_COARSE_GRAIN_BUFFER});
+  if (extensions != nullptr && name == CL_DEVICE_EXTENSIONS) return reply_text(reply, extensions);
+  return reply.bytes(std::string(capacity, '\0').data(), capacity);  // a number is 0, and a list is empty
 }
 
 cl_int CL_API_CALL platform_ids(cl_uint, cl_platform_id* platforms, cl_uint* count) {

@@ -13,8 +13,8 @@
 #include <cstdlib>
 #include <optional>
 
+#include "base/text.hpp"
 #include "layers/base/layer.hpp"
-#include "test_common/base/text.hpp"
 
 namespace usvm::layer {
 namespace {

@@ -4,7 +4,7 @@
 #include <cstring>
 #include <stdexcept>
 
-#include "test_common/base/text.hpp"
+#include "base/text.hpp"
 #include "test_common/check/random.hpp"
 
 namespace usvm {
@@ -22,6 +22,14 @@ Bytes drawn_from(Random& random, size_t size) {
   return bytes;
 }
 
+// c_parts.hpp makes the same bytes.
+const std::shared_ptr<const Data::Cycle>& noise_cycle() {
+  Random fixed;
+  static const auto cycle =
+      std::make_shared<const Data::Cycle>(Data::Cycle{drawn_from(fixed, kNoisePeriod), kNoisePeriod});
+  return cycle;
+}
+
 std::string hex_row(ByteView bytes, bool more_before, bool more_after) {
   std::string row = more_before ? ".." : "  ";
   for (std::uint8_t byte : bytes) row += formatted(" {:02x}", byte);
@@ -30,10 +38,12 @@ std::string hex_row(ByteView bytes, bool more_before, bool more_after) {
 
 }  // namespace
 
-Data::Data(ByteView bytes) : Data(std::make_shared<const Bytes>(bytes.begin(), bytes.end()), 0, bytes.size()) {}
+bool Data::Piece::is_noise() const { return cycle == noise_cycle(); }
 
-Data::Data(std::shared_ptr<const Bytes> cycle, size_t phase, size_t size) : size_(size) {
-  if (size != 0) pieces_.push_back({std::move(cycle), phase, size});
+Data::Data(ByteView bytes) : Data(repeated(bytes, bytes.size())) {}
+
+Data::Data(Piece piece) : size_(piece.size) {
+  if (size_ != 0) pieces_.push_back(std::move(piece));
 }
 
 // `visit(offset, bytes)` returns whether to go on.
@@ -41,8 +51,10 @@ template <class Visitor>
 void Data::for_each_run(Visitor visit) const {
   size_t offset = 0;
   for (const Piece& piece : pieces_) {
-    for (size_t phase = piece.phase, end = offset + piece.size; offset < end; phase = 0) {
-      const ByteView run(piece.cycle->data() + phase, std::min(piece.cycle->size() - phase, end - offset));
+    const size_t end = offset + piece.size;
+    if (piece.cycle == nullptr) offset = end;
+    for (size_t phase = piece.phase; offset < end; phase = 0) {
+      const ByteView run(piece.cycle->bytes.data() + phase, std::min(piece.cycle->bytes.size() - phase, end - offset));
       if (!visit(offset, run)) return;
       offset += run.size();
     }
@@ -55,12 +67,19 @@ Data Data::slice(size_t offset, size_t size) const {
   for (const Piece& piece : pieces_) {
     if (offset < piece.size && part.size_ < size) {
       const size_t taken = std::min(piece.size - offset, size - part.size_);
-      part.pieces_.push_back({piece.cycle, (piece.phase + offset) % piece.cycle->size(), taken});
+      part.pieces_.push_back(
+          {piece.cycle, piece.cycle ? (piece.phase + offset) % piece.cycle->period : 0, taken, piece.mark});
       part.size_ += taken;
     }
     offset -= std::min(offset, piece.size);
   }
   return part;
+}
+
+Data Data::marked(std::uint64_t mark) const {
+  Data copy = *this;
+  for (Piece& piece : copy.pieces_) piece.mark = mark;
+  return copy;
 }
 
 void Data::append(const Data& more) {
@@ -84,12 +103,8 @@ void Data::copy_to(void* destination) const {
 }
 
 Bytes Data::bytes() const {
-  Bytes all;
-  all.reserve(size_);
-  for_each_run([&](size_t, ByteView run) {
-    all.insert(all.end(), run.begin(), run.end());
-    return true;
-  });
+  Bytes all(size_);
+  copy_to(all.data());
   return all;
 }
 
@@ -105,13 +120,8 @@ std::optional<size_t> Data::first_difference(const void* actual) const {
   return first;
 }
 
-Data noise(size_t size) {
-  static const auto cycle = [] {
-    Random fixed;
-    return std::make_shared<const Bytes>(drawn_from(fixed, kNoisePeriod));
-  }();
-  return {cycle, rng().below(kNoisePeriod), size};
-}
+Data noise_from(size_t phase, size_t size) { return Data(Data::Piece{noise_cycle(), phase % kNoisePeriod, size}); }
+Data noise(size_t size) { return noise_from(rng().below(kNoisePeriod), size); }
 
 Data repeated(ByteView pattern, size_t size) {
   Bytes cycle(pattern.begin(), pattern.end());
@@ -120,33 +130,35 @@ Data repeated(ByteView pattern, size_t size) {
     cycle.resize(2 * half);
     std::copy_n(cycle.begin(), half, cycle.data() + half);
   }
-  return {std::make_shared<const Bytes>(std::move(cycle)), 0, size};
+  return Data(Data::Piece{std::make_shared<const Data::Cycle>(Data::Cycle{std::move(cycle), pattern.size()}), 0, size});
 }
 
 Bytes random_bytes(size_t size) { return drawn_from(rng(), size); }
 
-std::optional<std::string> describe_difference(const Data& expected, const void* actual) {
-  const std::optional<size_t> first = expected.first_difference(actual);
-  if (!first) return std::nullopt;
-
+std::string describe_difference(const Data& expected, const void* actual, size_t first) {
   constexpr size_t kBlock = 1 << 20;
   const ByteView seen(static_cast<const std::uint8_t*>(actual), expected.size());
+  auto wanted_at = [&](size_t start, size_t size) {
+    Bytes wanted(&seen[start], &seen[start] + size);  // for bytes that may hold anything
+    expected.slice(start, size).copy_to(wanted.data());
+    return wanted;
+  };
   size_t count = 0;
-  size_t last = *first;
-  for (size_t start = *first; start < seen.size(); start += kBlock) {
-    const Bytes wanted = expected.slice(start, std::min(kBlock, seen.size() - start)).bytes();
+  size_t last = first;
+  for (size_t start = first; start < seen.size(); start += kBlock) {
+    const Bytes wanted = wanted_at(start, std::min(kBlock, seen.size() - start));
     for (size_t at = 0; at < wanted.size(); ++at) {
       if (wanted[at] == seen[start + at]) continue;
       ++count;
       last = start + at;
     }
   }
-  const size_t from = *first - std::min<size_t>(*first, 4);
+  const size_t from = first - std::min<size_t>(first, 4);
   const size_t shown = std::min<size_t>(16, seen.size() - from);
   const bool more = from + shown < seen.size();
   return formatted("{} of {} bytes differ, from byte {} to byte {}\n  expected {}\n  actual   {}\n{:>{}}", count,
-                   seen.size(), *first, last, hex_row(expected.slice(from, shown).bytes(), from > 0, more),
-                   hex_row(seen.subspan(from, shown), from > 0, more), "^^", 16 + 3 * (*first - from));
+                   seen.size(), first, last, hex_row(wanted_at(from, shown), from > 0, more),
+                   hex_row(seen.subspan(from, shown), from > 0, more), "^^", 16 + 3 * (first - from));
 }
 
 }  // namespace usvm

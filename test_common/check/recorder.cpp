@@ -1,14 +1,14 @@
 #include "test_common/check/recorder.hpp"
 
 #include <algorithm>
-#include <cstdio>
+
 #include <stdexcept>
 
+#include "base/os/process.hpp"
+#include "test_common/calls/diagnosis.hpp"
 #include "test_common/check/checks.hpp"
-#include "test_common/check/progress.hpp"
 #include "test_common/check/random.hpp"
 #include "test_common/check/settings.hpp"
-#include "test_common/os/process.hpp"
 
 namespace usvm {
 namespace {
@@ -16,15 +16,21 @@ namespace {
 // Not a std::exception, so that no test catches it by accident.
 struct CaseEnded {};
 
-Progress own_progress;
-Progress* current_progress = &own_progress;
+bool is_in_case = false;
 CaseResult current_case;
-std::uint64_t answered_alone_before_call = 0;
+std::span<const RequirementId> declared_requirements;
+std::map<std::string, std::string> last_failed_subcases;  // by requirement
 
 Finding& finding_for(CaseResult& result, const Requirement& row) {
   const auto found = std::ranges::find(result.findings, row.id, &Finding::requirement);
   if (found != result.findings.end()) return *found;
   return result.findings.emplace_back(Finding{.requirement = std::string(row.id), .verdict = Verdict::NotApplicable});
+}
+
+Finding& declared_finding(RequirementId id) {
+  if (std::ranges::count(declared_requirements, id) == 0)
+    throw std::logic_error(formatted("the test checks {}, but does not declare it", requirement(id).id));
+  return finding_for(current_case, requirement(id));
 }
 
 // Whether `verdict` took the place of a weaker one.
@@ -44,10 +50,9 @@ void add_observation(Finding& finding, const std::string& what) {
 }
 
 Finding& counted_check(RequirementId id) {
-  checking(id);
-  Finding& finding = finding_for(current_case, requirement(id));
-  const bool alone = recorder_hooks().calls_answered_alone() != answered_alone_before_call;
-  finding.bridge_alone = alone && (finding.checks == 0 || finding.bridge_alone);
+  tick();
+  Finding& finding = declared_finding(id);
+  finding.bridge_alone = bridge_answered_alone() && (finding.checks == 0 || finding.bridge_alone);
   ++finding.checks;
   return finding;
 }
@@ -55,11 +60,6 @@ Finding& counted_check(RequirementId id) {
 Finding& binding_check(RequirementId id) {
   if (!requirement(id).binding()) throw std::logic_error(formatted("{} can only be observed", requirement(id).id));
   return counted_check(id);
-}
-
-const Requirement* last_cited(const Progress& last) {
-  const int index = last.requirement;
-  return index >= 0 && static_cast<size_t>(index) < all_requirements().size() ? &all_requirements()[index] : nullptr;
 }
 
 void withdraw_unfinished(CaseResult& result, const std::string& why) {
@@ -75,63 +75,74 @@ Outcome outcome_of(const CaseResult& result) {
 }
 
 [[noreturn]] void unwind() {
-  const SetupScope setup;
+  end_all_blame();
   recorder_hooks().settle();
   throw CaseEnded{};
 }
 
-void trace(cl_int code) {
-  if (!settings().trace) return;
-  std::printf("  = %s\n", error_name(code).c_str());
+// It is about the calls of the latest UNDER.
+FailedCheck failed_check(Symptom symptom, const std::string& condition) {
+  FailedCheck check{symptom, progress().subcase_begin, start_of_checked_calls(), progress().log.end()};
+  check.condition.set(condition);
+  if (check.condition.get() != condition) check.condition.set("");
+  return check;
+}
+
+FailedCheck failed_check(const Term& condition) {
+  return condition.symptom == Symptom::None ? failed_check(Symptom::WrongAnswer, "")
+                                            : failed_check(condition.symptom, condition.text);
+}
+
+FailedCheck failed_check(const Difference& difference) {
+  return {Symptom::WrongData, progress().subcase_begin, difference.position, difference.position + 1};
+}
+
+void violate(RequirementId id, const FailedCheck& check, std::string detail) {
+  Finding& finding = binding_check(id);
+  const std::string subcase = progress().subcase.get();
+  if (finding.verdict != Verdict::Violated) {
+    progress().failed_check = check;
+    finding.diagnosis = diagnose(progress(), check, detail);
+    raise_to(finding, Verdict::Violated, detail);
+    finding.subcase = subcase;
+    recorder_hooks().publish(current_case);
+  }
+  if (std::exchange(last_failed_subcases[finding.requirement], subcase) != subcase) ++finding.diagnosis.failed_subcases;
+  if (progress().orders.stops_at == id) std::_Exit(0);  // the log has all that the reproducer needs
+}
+
+[[noreturn]] void fail_setup_at(const FailedCheck& check, const std::string& why) {
+  if (!is_in_case) throw std::runtime_error(why);
+  progress().failed_check = check;
+  cut_short(current_case, Ending::SetupFailed, why, progress(), check);
+  recorder_hooks().publish(current_case);
+  unwind();
+}
+
+void report_code(Blame blame, std::initializer_list<cl_int> allowed, cl_int actual) {
+  std::set<std::string> names;
+  std::set<std::string> conditions;
+  for (cl_int code : allowed) {
+    names.insert(error_name(code));
+    conditions.insert("error == " + constant_name("cl_int", code));
+  }
+  const FailedCheck check =
+      failed_check(Symptom::WrongCode, joined(std::vector(conditions.begin(), conditions.end()), " || "));
+  progress().log.mark_wrong(check.begin);
+  if (blame.is_binding()) {
+    return violate(blame.id(), check,
+                   formatted("expected {}, actual {}", joined(std::vector(names.begin(), names.end()), " or "),
+                             error_name(actual)));
+  }
+  std::string none;
+  fail_setup_at(check, formatted("{} gave {}", diagnose(progress(), check, none).function, error_name(actual)));
 }
 
 }  // namespace
 
-Progress& progress() { return *current_progress; }
-void share_progress(Progress& shared) { current_progress = &shared; }
-
 RecorderHooks& recorder_hooks() {
   static RecorderHooks hooks;
   return hooks;
-}
-
-void checking(RequirementId id) {
-  progress().requirement.store(id.index, std::memory_order_relaxed);
-  tick();
-}
-
-void begin_step(std::string_view call) {
-  progress().call.set(call);
-  tick();
-  if (settings().trace) std::printf("%s\n", progress().call.get().c_str());
-}
-
-void begin_call(RequirementId id, std::string_view call) {
-  checking(id);
-  begin_step(call);
-  note_driver_involved();
-}
-
-void note_driver_involved() {
-  if (progress().setup_depth == 0) answered_alone_before_call = recorder_hooks().calls_answered_alone();
-}
-
-void finish_step(cl_int code) {
-  trace(code);
-  if (code == CL_SUCCESS) return;
-  const std::string failure = formatted("{} gave {}", progress().call.get(), error_name(code));
-  const Requirement* row = last_cited(progress());
-  if (progress().setup_depth > 0 || row == nullptr || !row->binding()) fail_setup(failure);
-  record_violation(RequirementId{static_cast<std::uint16_t>(progress().requirement)}, failure);
-  end_case_unless(false);
-}
-
-SetupScope::SetupScope() : answered_alone_before_(recorder_hooks().calls_answered_alone()) { ++progress().setup_depth; }
-
-SetupScope::~SetupScope() {
-  if (--progress().setup_depth == 0) {
-    answered_alone_before_call += recorder_hooks().calls_answered_alone() - answered_alone_before_;
-  }
 }
 
 void record_holds(RequirementId id) {
@@ -139,27 +150,38 @@ void record_holds(RequirementId id) {
   if (finding.verdict < Verdict::Holds) raise_to(finding, Verdict::Holds, "");
 }
 
-void record_violation(RequirementId id, const std::string& detail) {
-  Finding& finding = binding_check(id);
-  if (!raise_to(finding, Verdict::Violated, detail)) return;
-  finding.subcase = progress().subcase.get();
-  recorder_hooks().publish(current_case);
+void record_violation(RequirementId id, const Term& condition, const std::string& detail) {
+  violate(id, failed_check(condition), detail);
+}
+
+void record_violation_at(RequirementId id, Symptom symptom, size_t call, const std::string& detail) {
+  violate(id, {symptom, progress().subcase_begin, call, call + 1}, detail);
 }
 
 bool expect_code(RequirementId id, std::initializer_list<cl_int> allowed, cl_int actual) {
-  trace(actual);
-  if (std::ranges::count(allowed, actual) != 0) return expect(id, true, "");
-  std::vector<std::string> names;
-  for (cl_int code : allowed) names.push_back(error_name(code));
-  names.erase(std::unique(names.begin(), names.end()), names.end());
-  return expect(id, false, "expected {}, actual {}\n  from {}", joined(names, " or "), error_name(actual),
-                progress().call.get());
+  const bool is_allowed = std::ranges::count(allowed, actual) != 0;
+  is_allowed ? record_holds(id) : report_code(id, allowed, actual);
+  return is_allowed;
+}
+
+bool expect_success(Blame blame, cl_int actual) {
+  if (actual != CL_SUCCESS) report_code(blame, {CL_SUCCESS}, actual);
+  return actual == CL_SUCCESS;
+}
+
+bool expect_equal(RequirementId id, std::string_view what, const Term& actual, const Term& expected) {
+  if (actual.value == expected.value) return expect(id, true, "");
+  return expect(id, actual == expected, "{}: expected {}, actual {}", what, expected.shown_value(),
+                actual.shown_value());
+}
+
+bool expect_no_difference(RequirementId id, const std::optional<Difference>& difference, const std::string& context) {
+  difference ? violate(id, failed_check(*difference), context + difference->text) : record_holds(id);
+  return !difference;
 }
 
 bool expect_bytes(RequirementId id, const void* actual, const Data& expected) {
-  checking(id);
-  const std::optional<std::string> difference = describe_difference(expected, actual);
-  return expect(id, !difference, "{}", difference.value_or(""));
+  return expect_no_difference(id, UNDER(id, compare(actual, expected)));
 }
 
 void observe(RequirementId id, const std::string& what) {
@@ -171,28 +193,27 @@ void observe(RequirementId id, const std::string& what) {
 std::string acceptance(cl_int code) { return code == CL_SUCCESS ? "accepted" : "refused with " + error_name(code); }
 
 void note_evidence(RequirementId id, const std::string& evidence) {
-  Finding& finding = finding_for(current_case, requirement(id));
+  Finding& finding = declared_finding(id);
   if (finding.verdict == Verdict::Holds && !raise_to(finding, Verdict::Holds, evidence)) add_once(finding, evidence);
 }
 
 void inconclusive(RequirementId id, const std::string& why) {
-  raise_to(finding_for(current_case, requirement(id)), Verdict::Inconclusive, why);
+  raise_to(declared_finding(id), Verdict::Inconclusive, why);
 }
 
 void not_applicable(RequirementId id, const std::string& why) {
-  raise_to(finding_for(current_case, requirement(id)), Verdict::NotApplicable, why);
-}
-
-void not_run(RequirementId id, const std::string& why) {
-  raise_to(finding_for(current_case, requirement(id)), Verdict::NotRun, why);
+  raise_to(declared_finding(id), Verdict::NotApplicable, why);
 }
 
 void expect_long_computation() { progress().patience = std::max<Patience>(progress().patience, Patience::Computing); }
 
-void fail_setup(const std::string& why) {
-  cut_short(current_case, Ending::SetupFailed, why, progress());
-  recorder_hooks().publish(current_case);
-  unwind();
+void rule_out_reproducer(std::string_view because) {
+  progress().why_no_reproducer.set(formatted("none, because {}", because));
+}
+
+void fail_setup(const std::string& why, const Term& condition) { fail_setup_at(failed_check(condition), why); }
+void fail_setup(const std::string& why, const Difference& difference) {
+  fail_setup_at(failed_check(difference), why + ": " + difference.text);
 }
 
 void skip_case(const std::string& why) {
@@ -207,40 +228,54 @@ void end_case_unless(bool passed) {
   unwind();
 }
 
-void cut_short(CaseResult& result, Ending ending, const std::string& reason, const Progress& last) {
+void cut_short(CaseResult& result, Ending ending, std::string reason, const Progress& last, const FailedCheck& check) {
   if (result.ending != Ending::Completed) return;  // trouble while cleaning up after the first
+  Diagnosis diagnosis = diagnose(last, check, reason);
+  diagnosis.backtrace.assign(last.backtrace, std::find(last.backtrace, std::end(last.backtrace), '\0'));
   const std::string subcase = last.subcase.get();
   result.ending = ending;
   result.reason = subcase.empty() ? reason : subcase + ": " + reason;
-  const Requirement* row = ending == Ending::IllegalAccess ? nullptr : last_cited(last);
-  const bool is_open = row != nullptr && !row->binding();
+  // Whatever follows a call under an open row may be the driver's answer to it.
+  const Blame earlier = ending == Ending::IllegalAccess ? kSetUp : last.last_requirement.load();
+  const bool is_open = !earlier.is_set_up() && !earlier.is_binding();
+  const Blame blame = last.blame;
   if (is_open) {
-    add_observation(finding_for(result, *row), result.reason);
-  } else if (row != nullptr && last.setup_depth == 0 && ending != Ending::SetupFailed) {
-    Finding& finding = finding_for(result, *row);
+    add_observation(finding_for(result, requirement(earlier.id())), result.reason);
+  } else if (blame.is_binding() && (ending == Ending::Crash || ending == Ending::Hang)) {
+    Finding& finding = finding_for(result, requirement(blame.id()));
     finding.bridge_alone = false;
-    if (raise_to(finding, Verdict::Violated, reason)) finding.subcase = subcase;
+    if (raise_to(finding, Verdict::Violated, reason)) {
+      finding.subcase = subcase;
+      finding.diagnosis = std::exchange(diagnosis, {});
+    }
   }
+  if (!is_open) result.diagnosis = diagnosis;
   withdraw_unfinished(result, "the case could not be completed: " + result.reason);
   result.outcome = is_open ? outcome_of(result) : Outcome::Fail;
 }
 
-CaseResult record_case(CaseResult named, const std::function<void()>& body) {
+CaseResult record_case(CaseResult named, std::span<const RequirementId> declared, const std::function<void()>& body) {
   const double start = os::monotonic_seconds();
   current_case = std::move(named);
-  progress().requirement = Progress::kNoRequirement;
+  declared_requirements = declared;
+  last_failed_subcases.clear();
+  progress().last_requirement = progress().blame = kSetUp;
   progress().patience = Patience::Call;
   progress().subcase.set("");
-  progress().call.set("");
-  note_driver_involved();
+  progress().why_no_reproducer.set("");
+  restart_log();
   rng() = Random(settings().seed, current_case.name);
+  is_in_case = true;
   try {
     body();
   } catch (const CaseEnded&) {  // the reason is already on record
   } catch (const std::exception& error) {
-    progress().requirement = Progress::kNoRequirement;
-    cut_short(current_case, Ending::SetupFailed, formatted("the suite itself failed: {}", error.what()), progress());
+    progress().last_requirement = kSetUp;
+    cut_short(current_case, Ending::SetupFailed, formatted("the suite itself failed: {}", error.what()), progress(),
+              {});
   }
+  is_in_case = false;
+  end_all_blame();
   if (current_case.ending == Ending::Completed) current_case.outcome = outcome_of(current_case);
   if (current_case.outcome == Outcome::Skip && current_case.reason.empty()) {
     const auto strongest = std::ranges::max_element(current_case.findings, {}, &Finding::verdict);

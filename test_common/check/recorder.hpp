@@ -3,7 +3,8 @@
 
 #include <functional>
 
-#include "test_common/results/run.hpp"
+#include "base/formats/run.hpp"
+#include "test_common/calls/progress.hpp"
 
 namespace usvm {
 
@@ -12,16 +13,14 @@ struct RecorderHooks {
   std::function<void(const CaseResult&)> publish = [](const CaseResult&) {};
   // Waits for all commands, before the memory they use goes out of scope.
   void (*settle)() = [] {};
-  std::uint64_t (*calls_answered_alone)() = [] { return std::uint64_t{0}; };
 };
 
 RecorderHooks& recorder_hooks();
 
-// `named` has the case's name, test and types.
-CaseResult record_case(CaseResult named, const std::function<void()>& body);
+// `named` has the case's name, test and types. Speaking of a requirement that is not `declared` is an error.
+CaseResult record_case(CaseResult named, std::span<const RequirementId> declared, const std::function<void()>& body);
 
-struct Progress;
 // Completes the result of a case that stopped early, given where it had got to.
-void cut_short(CaseResult& result, Ending ending, const std::string& reason, const Progress& last);
+void cut_short(CaseResult& result, Ending ending, std::string reason, const Progress& last, const FailedCheck& check);
 
 }  // namespace usvm

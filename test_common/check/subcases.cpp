@@ -4,8 +4,8 @@
 #include <cstdio>
 #include <numeric>
 
-#include "test_common/base/text.hpp"
-#include "test_common/check/progress.hpp"
+#include "base/text.hpp"
+#include "test_common/calls/progress.hpp"
 #include "test_common/check/settings.hpp"
 
 namespace usvm {
@@ -15,6 +15,10 @@ bool is_dealt(const AxisShape& axis) { return axis.is_spread && !settings().thor
 
 // A subcase runs unless --subcase gives one of its parameters another value.
 bool is_asked_for(const std::string& name) {
+  if (const WorkerOrders& orders = progress().orders; orders.runs_one_subcase) {
+    const std::string wanted = orders.subcase.get();
+    return (wanted + " ").starts_with(name + " ") || (!wanted.empty() && name.starts_with(wanted + " "));
+  }
   if (settings().subcase.empty()) return true;
   const std::vector<std::string> asked = split(settings().subcase, ' ');
   return std::ranges::all_of(split(name, ' '), [&](const std::string& pair) {
@@ -34,6 +38,8 @@ size_t dealt(std::uint64_t seed, size_t size, size_t round) {
 }
 
 }  // namespace
+
+bool runs_every_subcase() { return settings().subcase.empty() && !progress().orders.runs_one_subcase; }
 
 Axis<size_t> counting(std::string_view name, size_t count) {
   std::vector<size_t> values(count);
@@ -85,6 +91,7 @@ bool SubcaseWalk::advance() {
     }
     if (!is_asked_for(name)) continue;
     progress().subcase.set(name);
+    progress().subcase_begin = progress().log.end();
     rng() = Random(seed_ + next_round_);
     tick();
     if (settings().trace) std::printf("subcase %s\n", name.c_str());

@@ -62,6 +62,9 @@ Axis<T> spread(Axis<T> values) {
   return values;
 }
 
+// If not, no subcase may count on an earlier one.
+bool runs_every_subcase();
+
 class SubcaseWalk {
  public:
   explicit SubcaseWalk(std::vector<const AxisShape*> axes);

@@ -1,9 +1,8 @@
 #include "test_common/registry/plan.hpp"
 
 #include <algorithm>
-#include <stdexcept>
 
-#include "test_common/base/text.hpp"
+#include "base/text.hpp"
 
 namespace usvm {
 namespace {
@@ -42,16 +41,30 @@ Expansion expand(const Test& test, const Selection& selection, const DeviceDescr
   return {cases};
 }
 
-bool any_covers(std::span<const std::string> patterns, std::string_view test, std::string_view case_name) {
+bool name_covers(std::string_view pattern, const Test& test, std::string_view case_name) {
+  auto is_named = [&](RequirementId id) {
+    return !pattern.ends_with('*') && matches_pattern(pattern, requirement(id).id);
+  };
+  return matches_pattern(pattern, test.name) || matches_pattern(pattern, case_name) ||
+         std::ranges::any_of(test.scope.requirements, is_named);
+}
+
+// Whether the pattern could cover a case of this test on some device.
+bool name_concerns(std::string_view pattern, const Test& test) {
+  const std::string stem = formatted("{}{}", test.name, kSeparator);
+  return name_covers(pattern, test, test.scope.types.empty() ? test.name : stem) ||
+         matches_pattern(stem + "*", pattern);
+}
+
+bool any_covers(std::span<const std::string> patterns, const Test& test, std::string_view case_name) {
   return std::ranges::any_of(patterns, [&](const std::string& each) { return name_covers(each, test, case_name); });
 }
 
 void require_named_cases(const Selection& selection, const std::vector<Case>& cases) {
   for (const std::string& name : selection.names) {
-    auto is_covered = [&](const Case& each) { return name_covers(name, each.test->name, each.name); };
-    if (name.find(kSeparator) != std::string::npos && std::ranges::none_of(cases, is_covered)) {
-      throw std::runtime_error(formatted("this device has no case {}; --list-cases shows those it has", name));
-    }
+    auto is_covered = [&](const Case& each) { return name_covers(name, *each.test, each.name); };
+    if (name.find(kSeparator) != std::string::npos && std::ranges::none_of(cases, is_covered))
+      refuse("this device has no case {}; --list-cases shows those it has", name);
   }
 }
 
@@ -65,33 +78,31 @@ Case case_named(const std::string& name) {
   return {find_test(parts.at(0)), {parts.begin() + 1, parts.end()}, name};
 }
 
-bool name_covers(std::string_view pattern, std::string_view test, std::string_view case_name) {
-  if (pattern.ends_with('*')) return case_name.starts_with(pattern.substr(0, pattern.size() - 1));
-  return pattern == test || pattern == case_name;
-}
-
-bool name_concerns(std::string_view pattern, const Test& test) {
-  const std::string stem = formatted("{}{}", test.name, kSeparator);
-  return name_covers(pattern, test.name, test.scope.types.empty() ? test.name : stem) || pattern.starts_with(stem);
-}
-
 std::vector<const Test*> Selection::tests() const {
   for (const auto& patterns : {names, excluded}) {
     for (const std::string& name : patterns) {
       if (std::ranges::none_of(all_tests(), [&](const Test& test) { return name_concerns(name, test); })) {
-        throw std::runtime_error(formatted("there is no test {}; --list shows them all", name));
+        refuse("there is no test {}; --list shows them all", name);
       }
     }
   }
   std::vector<const Test*> chosen;
   for (const Test& test : all_tests()) {
     auto concerns = [&](const std::string& name) { return name_concerns(name, test); };
-    if ((names.empty() || std::ranges::any_of(names, concerns)) && !any_covers(excluded, test.name, test.name)) {
+    if ((names.empty() || std::ranges::any_of(names, concerns)) && !any_covers(excluded, test, test.name)) {
       chosen.push_back(&test);
     }
   }
   std::ranges::sort(chosen, {}, &Test::name);
   return chosen;
+}
+
+std::map<std::string, std::vector<std::string>> declared_requirements(const Selection& selection) {
+  std::map<std::string, std::vector<std::string>> ids;
+  for (const Test* test : selection.tests()) {
+    for (RequirementId id : test->scope.requirements) ids[std::string(test->name)].emplace_back(requirement(id).id);
+  }
+  return ids;
 }
 
 Plan make_plan(const Selection& selection, const DeviceDescription& device) {
@@ -104,8 +115,8 @@ Plan make_plan(const Selection& selection, const DeviceDescription& device) {
   }
   require_named_cases(selection, cases);
   for (Case& each : cases) {
-    const bool is_named = selection.names.empty() || any_covers(selection.names, each.test->name, each.name);
-    if (!is_named || any_covers(selection.excluded, each.test->name, each.name)) continue;
+    const bool is_named = selection.names.empty() || any_covers(selection.names, *each.test, each.name);
+    if (!is_named || any_covers(selection.excluded, *each.test, each.name)) continue;
     if (plan.cases_in_all_shards++ % selection.shard_count + 1 == selection.shard)
       plan.cases.push_back(std::move(each));
   }

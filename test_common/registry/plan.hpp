@@ -22,12 +22,8 @@ struct Case {
 // The case of this name. Its test must exist.
 Case case_named(const std::string& name);
 
-// Whether a test's name, a case's name, or a prefix ending in * covers a case.
-bool name_covers(std::string_view pattern, std::string_view test, std::string_view case_name);
-// Whether the pattern could cover a case of this test on some device.
-bool name_concerns(std::string_view pattern, const Test& test);
-
 struct Selection {
+  // Each is a test, a case, a prefix ending in *, or a requirement, which stands for the tests that declare it.
   std::vector<std::string> names;  // none means all
   std::vector<std::string> excluded;
   bool undefined_too = false;
@@ -38,6 +34,9 @@ struct Selection {
   // In order of name. Throws if a name fits no test.
   std::vector<const Test*> tests() const;
 };
+
+// The ids, by the name of the test.
+std::map<std::string, std::vector<std::string>> declared_requirements(const Selection& selection);
 
 struct Plan {
   std::vector<Case> cases;

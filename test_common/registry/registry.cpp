@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "test_common/base/text.hpp"
+#include "base/text.hpp"
 #include "test_common/svm/platform.hpp"
 
 namespace usvm {
@@ -17,26 +17,28 @@ std::vector<Test>& registered_tests() {
 
 }  // namespace
 
-Condition::Condition(Capabilities capabilities) : needs(joined(capability_names(capabilities), " ")) {}
-
-Condition Condition::any_of(Capabilities capabilities) {
-  Condition any;
-  any.needs = joined(capability_names(capabilities), "|");
-  return any;
-}
-
 Condition operator&(Condition left, const Condition& right) {
   left.needs += " " + right.needs;
+  left.requirements.insert(left.requirements.end(), right.requirements.begin(), right.requirements.end());
   return left;
 }
 
-Condition operator!(Feature feature) {
-  Condition negated;
-  negated.needs = formatted("!{}", feature.name);
-  return negated;
+Condition operator!(Feature feature) { return Condition(formatted("!{}", feature.name)); }
+
+Scope Scope::in(Stage when) const { return {types, device, requirements, when, supervision}; }
+Scope Scope::supervised_by(Supervision& own) const { return {types, device, requirements, stage, &own}; }
+
+Scope Scope::checks(std::span<const RequirementId> more) const {
+  Scope scope = *this;
+  scope.requirements.insert(scope.requirements.end(), more.begin(), more.end());
+  return scope;
 }
 
-Scope Scope::in(Stage when) const { return {types, device, when}; }
+Scope whole_device(Condition condition) { return {{}, condition, condition.requirements}; }
+Scope each_type(Condition condition) { return {{condition}, {}, condition.requirements}; }
+Scope each_pair(Condition source, Condition destination) {
+  return {{source, destination}, {}, (source & destination).requirements};
+}
 
 bool register_test(Test test) {
   registered_tests().push_back(std::move(test));

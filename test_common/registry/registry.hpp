@@ -1,6 +1,7 @@
 // Declaring tests.
 #pragma once
 
+#include <concepts>
 #include <span>
 #include <string>
 #include <string_view>
@@ -16,19 +17,32 @@
 
 namespace usvm {
 
-// What a device and type must offer: all that a requirement needs, capability bits, or a feature. Join them with &.
+// What a device and type must offer: all that a requirement needs, a capability, or a feature. Join them with &.
+// A test that names a requirement here declares it.
 struct Condition {
-  Condition(RequirementId id) : needs(requirement(id).needs) {}
-  Condition(Capabilities capabilities);
+  Condition(RequirementId id) : needs(requirement(id).needs), requirements{id} {}
+  Condition(can::Capability capability) : needs(describe_capabilities(capability)) {}
   Condition(Feature feature) : needs(feature.name) {}
   Condition() = default;
-  static Condition any_of(Capabilities capabilities);
+  // In the words of the catalogue's `needs`.
+  explicit Condition(std::string_view words) : needs(words) {}
 
   std::string needs;
+  std::vector<RequirementId> requirements;
 };
 
 Condition operator&(Condition left, const Condition& right);
 Condition operator!(Feature feature);
+// What a requirement needs, for a test that does not check it.
+inline Condition needs_of(RequirementId id) { return Condition(requirement(id).needs); }
+
+namespace can {
+// Or it would be the number 0.
+inline Condition operator&(Capability left, Capability right) { return Condition(left) & Condition(right); }
+using usvm::operator&;
+}  // namespace can
+
+class Supervision;
 
 // When a case runs, and with whom. Stages run in this order.
 enum class Stage : std::uint8_t {
@@ -43,16 +57,20 @@ enum class Stage : std::uint8_t {
 struct Scope {
   std::vector<Condition> types;  // none, one, or a source and a destination
   Condition device;
+  std::vector<RequirementId> requirements;  // all that the test may speak of
   Stage stage = Stage::Shared;
+  Supervision* supervision = nullptr;
 
   Scope in(Stage when) const;
+  Scope supervised_by(Supervision& own) const;
+  // Declares requirements that the conditions do not name.
+  Scope checks(std::span<const RequirementId> more) const;
+  Scope checks(std::same_as<RequirementId> auto... more) const { return checks(std::vector{more...}); }
 };
 
-inline Scope whole_device(Condition condition = feature::svm) { return {.device = std::move(condition)}; }
-inline Scope each_type(Condition condition = {}) { return {.types = {std::move(condition)}}; }
-inline Scope each_pair(Condition source, Condition destination) {
-  return {.types = {std::move(source), std::move(destination)}};
-}
+Scope whole_device(Condition condition = feature::svm);
+Scope each_type(Condition condition = {});
+Scope each_pair(Condition source, Condition destination);
 
 struct Test {
   std::string_view name;

@@ -4,7 +4,7 @@
 #include <algorithm>
 
 #include "test_common/check/checks.hpp"
-#include "test_common/check/progress.hpp"
+
 #include "test_common/check/settings.hpp"
 #include "test_common/check/subcases.hpp"
 #include "test_common/registry/registry.hpp"

@@ -3,11 +3,11 @@
 #include <algorithm>
 #include <cerrno>
 #include <cstring>
-#include <stdexcept>
+#include <nlohmann/json.hpp>
 
-#include "test_common/base/text.hpp"
+#include "base/os/process.hpp"
+#include "base/text.hpp"
 #include "test_common/check/settings.hpp"
-#include "test_common/os/process.hpp"
 #include "test_common/registry/plan.hpp"
 
 namespace usvm {
@@ -35,17 +35,31 @@ std::string provider_line(const RunHeader& header) {
 }
 
 // Khronos's scripts count this word wherever it stands, so only results may use it.
-std::string without_verdict_word(std::string text) {
-  for (size_t at = text.find("FAILED"); at != std::string::npos; at = text.find("FAILED", at))
-    text.replace(at, 6, "Failed");
-  return text;
+std::string without_verdict_word(std::string_view text) { return replaced(text, "FAILED", "Failed"); }
+
+// ": wrong data after clEnqueueSVMMemFill".
+std::string headline(const Diagnosis& diagnosis) {
+  if (diagnosis.function.empty()) return "";
+  const bool is_during =
+      diagnosis.calls.find("did not return") != std::string::npos || !diagnosis.function.starts_with("cl");
+  const char* link = is_during ? "in" : diagnosis.symptom == name_of(Symptom::WrongCode) ? "from" : "after";
+  return formatted(": {} {} {}", diagnosis.symptom, link, diagnosis.function);
+}
+
+std::string closing_text(const Diagnosis& diagnosis) {
+  return (diagnosis.backtrace.empty() ? "" : "backtrace:\n" + indented(diagnosis.backtrace, "  ")) +
+         (diagnosis.reproducer.empty() || settings().repro_dir.empty() ? ""
+                                                                       : "C program: " + diagnosis.reproducer + "\n");
 }
 
 std::string violation_text(const Finding& finding, const std::string& types) {
   const Requirement& row = *find_requirement(finding.requirement);
-  return formatted("violates {} ({}; {}){}\n{}{}{}\n", row.id, name_of(row.standing), row.source,
-                   finding.bridge_alone ? ", as answered by the bridge alone" : "", types,
-                   finding.subcase.empty() ? "" : finding.subcase + ": ", finding.detail);
+  const Diagnosis& diagnosis = finding.diagnosis;
+  std::string subcases = finding.subcase.empty() ? "" : "subcase " + finding.subcase;
+  if (diagnosis.failed_subcases > 1) subcases += formatted(", and {} more", diagnosis.failed_subcases - 1);
+  return formatted("violates {} ({}; {}){}{}\nrequired: {}\n{}{}\n{}{}\n{}", row.id, name_of(row.standing), row.source,
+                   headline(diagnosis), finding.bridge_alone ? ", as answered by the bridge alone" : "", row.statement,
+                   types, subcases, diagnosis.calls, finding.detail, closing_text(diagnosis));
 }
 
 }  // namespace
@@ -56,8 +70,7 @@ void Console::print(const std::string& text, bool with_progress) {
   if (is_terminal && with_progress) {
     all += formatted("[{}/{} cases, {} failing] ", finished_cases_, planned_cases_, case_counts_[Outcome::Fail]);
   }
-  if (!os::write_all(1, all))
-    throw std::runtime_error(formatted("cannot write to standard output: {}", std::strerror(errno)));
+  if (!os::write_all(1, all)) refuse("cannot write to standard output: {}", std::strerror(errno));
 }
 
 std::string Console::conclusion(const std::string& test, Outcome outcome) {
@@ -99,7 +112,15 @@ std::string Console::details(const CaseResult& result) const {
     const bool is_shown = finding.verdict == Verdict::Violated || finding.verdict == Verdict::Observed;
     reason_is_told |= is_shown && (result.reason.ends_with(finding.detail) || finding.detail.ends_with(result.reason));
   }
-  if (!reason_is_told) text += formatted("{}{}\n", failed ? "could not be carried out: " : "", result.reason);
+  const Diagnosis& early_end = result.diagnosis;
+  if (!reason_is_told && !failed) text += result.reason + "\n";
+  if (!reason_is_told && failed) {
+    const bool has_violation = std::ranges::count(result.findings, Verdict::Violated, &Finding::verdict) != 0;
+    text += formatted(
+        "{}{}\n{}{}{}\n{}",
+        has_violation ? "then it ended early" : "could not be carried out, and no requirement is to blame",
+        headline(early_end), std::exchange(types, ""), early_end.calls, result.reason, closing_text(early_end));
+  }
   text += types;
   if ((failed || settings().trace) && !result.output.empty()) text += "output:\n" + indented(result.output, "| ");
   return indented(without_verdict_word(text), "  ") + (failed ? indented("rerun: " + result.rerun, "  ") : "");
@@ -137,6 +158,12 @@ void Console::conclude_rest(std::span<const Test* const> tests, Outcome outcome)
   print(text);
 }
 
+std::string Console::khronos_results(const std::string& arguments) const {
+  nlohmann::json file = {{"cmd", "test_unified_svm"}, {"args", arguments}, {"results", nlohmann::json::object()}};
+  for (const auto& [name, outcome] : test_outcomes_) file["results"][name] = name_of(outcome);
+  return file.dump(2, ' ', false, nlohmann::json::error_handler_t::replace) + "\n";
+}
+
 bool Console::end(bool is_complete, bool has_svm, double seconds) {
   std::string text;
   if (planned_cases_ > 0) {
@@ -144,6 +171,8 @@ bool Console::end(bool is_complete, bool has_svm, double seconds) {
                      case_counts_[Outcome::Pass], case_counts_[Outcome::Fail], repeated_failures_,
                      case_counts_[Outcome::Skip], planned_cases_ - finished_cases_, seconds);
   }
+  if (case_counts_[Outcome::Fail] > 0 && settings().repro_dir.empty())
+    text += "  --repro-dir DIR writes a C program for each distinct failure\n";
   for (const auto& [id, types] : violated_types_) {
     text += formatted("  violated: {}{}{}\n", id, types.empty() ? "" : " on ",
                       joined(std::vector(types.begin(), types.end()), ", "));

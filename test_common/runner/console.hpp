@@ -5,8 +5,8 @@
 #include <set>
 #include <span>
 
+#include "base/formats/records.hpp"
 #include "test_common/registry/registry.hpp"
-#include "test_common/results/records.hpp"
 
 namespace usvm {
 
@@ -22,7 +22,8 @@ class Console {
   // Prints the closing line, and says whether the run passed. Without SVM there is nothing to have passed.
   bool end(bool is_complete, bool has_svm, double seconds);
 
-  const std::map<std::string, Outcome>& test_outcomes() const { return test_outcomes_; }
+  // The same outcomes, as Khronos's compare_results.py reads them.
+  std::string khronos_results(const std::string& arguments) const;
 
  private:
   struct OpenTest {

@@ -4,11 +4,12 @@
 #include <cstdlib>
 #include <utility>
 
+#include "base/formats/records.hpp"
+#include "base/os/backtrace.hpp"
+#include "base/os/memory.hpp"
+#include "test_common/calls/progress.hpp"
 #include "test_common/check/checks.hpp"
-#include "test_common/check/progress.hpp"
 #include "test_common/check/recorder.hpp"
-#include "test_common/os/memory.hpp"
-#include "test_common/results/records.hpp"
 #include "test_common/runner/devices.hpp"
 #include "test_common/svm/kernel.hpp"
 
@@ -29,7 +30,7 @@ std::vector<const SvmType*> types_of(const Case& planned) {
 // Whatever fails here fails again in the case that needs it.
 void warm_up() {
   auto publish = std::exchange(recorder_hooks().publish, RecorderHooks().publish);
-  record_case({}, [] { const CopyKernel kernel; });
+  record_case({}, {}, [] { const CopyKernel kernel; });
   recorder_hooks().publish = std::move(publish);
 }
 
@@ -41,16 +42,18 @@ void send(const os::ParentLine& supervisor, Message kind, const Record& record) 
 
 DeviceDescription begin_execution(const Options& options) {
   os::keep_freed_memory();
-  begin_step("starting the driver");
+
+  const bool traces = std::exchange(settings().trace, false);  // a trace is about cases
   open_chosen_device(options);
+  const DeviceDescription device = platform().description();
+  settings().trace = traces;
   recorder_hooks().settle = settle;
-  if (platform().provider == Provider::Bridge)
-    recorder_hooks().calls_answered_alone = platform().layer->calls_answered_alone;
-  return platform().description();
+  if (platform().provider == Provider::Bridge) calls_answered_alone = platform().layer->calls_answered_alone;
+  return device;
 }
 
 CaseResult execute(const Case& planned) {
-  CaseResult result = record_case(planned.blank_result(), [&] {
+  CaseResult result = record_case(planned.blank_result(), planned.test->scope.requirements, [&] {
     set_case_types(types_of(planned));
     planned.test->body();
   });
@@ -63,10 +66,17 @@ CaseResult execute(const Case& planned) {
 }
 
 void serve(const Options& options, os::ParentLine supervisor) {
+  supervisor.receive();
+  share_progress(*static_cast<Progress*>(supervisor.shared_memory()));
+  os::write_backtrace_on_crash(progress().backtrace);
+  settings() = options.settings;
+  settings().seed = progress().orders.seed;
+  settings().few_cases = progress().orders.few_cases;
   try {
     send(supervisor, Message::Ready, RunHeader{.device = begin_execution(options)});
   } catch (const std::runtime_error& error) {
-    return supervisor.send(formatted("{}{}\n", static_cast<char>(Message::Refusal), one_line(error.what())));
+    supervisor.send(formatted("{}{}\n", static_cast<char>(Message::Refusal), one_line(error.what())));
+    std::_Exit(0);
   }
   recorder_hooks().publish = [&](const CaseResult& result) { send(supervisor, Message::Partial, result); };
   while (const std::optional<std::string> name = supervisor.receive()) {
@@ -79,12 +89,12 @@ void serve(const Options& options, os::ParentLine supervisor) {
     const bool exits = planned.test->scope.stage == Stage::Exit;
     send(supervisor, exits ? Message::Exiting : Message::Result, result);
     if (exits) {
-      const SetupScope setup;
-      begin_step("releasing everything and exiting");
-      release_shared_sessions();
+      UNDER(kSetUp, release_shared_sessions());
+      note::exit_normally();
       std::exit(0);
     }
   }
+  std::_Exit(0);
 }
 
 }  // namespace usvm

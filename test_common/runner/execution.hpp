@@ -1,7 +1,7 @@
 // Running cases in this process, which is normally a worker.
 #pragma once
 
-#include "test_common/os/process.hpp"
+#include "base/os/process.hpp"
 #include "test_common/runner/options.hpp"
 
 namespace usvm {
@@ -20,6 +20,6 @@ DeviceDescription begin_execution(const Options& options);
 CaseResult execute(const Case& planned);
 
 // A worker's life: it runs each case that the supervisor names.
-void serve(const Options& options, os::ParentLine supervisor);
+[[noreturn]] void serve(const Options& options, os::ParentLine supervisor);
 
 }  // namespace usvm

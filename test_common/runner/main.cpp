@@ -1,8 +1,9 @@
 #include <cstdio>
 
-#include "test_common/base/text.hpp"
+#include "base/text.hpp"
+#include "test_common/calls/progress.hpp"
 #include "test_common/runner/devices.hpp"
-#include "test_common/runner/layers.hpp"
+#include "test_common/runner/execution.hpp"
 #include "test_common/runner/run.hpp"
 
 namespace usvm {
@@ -11,14 +12,20 @@ namespace {
 bool perform(int count, char** arguments) {
   const std::optional<Options> options = parse_options(count, arguments);
   if (!options) return true;
+  if (const std::optional<os::ParentLine> supervisor = os::ParentLine::inherited(sizeof(Progress)))
+    serve(*options, *supervisor);
+  if (options->list_requirements) {
+    for (const auto& [test, ids] : declared_requirements(options->selection))
+      std::printf("%s %s\n", test.c_str(), joined(ids, " ").c_str());
+    return true;
+  }
   if (options->list) {
     for (const Test* test : options->selection.tests()) std::printf("\t%s\n", std::string(test->name).c_str());
     return true;
   }
-  insist_on_layer_support(*options, arguments);
+
   if (options->list_devices) {
-    request_layers(*options);
-    std::fputs(list_devices().c_str(), stdout);
+    std::fputs(list_devices(*options).c_str(), stdout);
     std::fputs(indented(unregistered_drivers(), "").c_str(), stderr);
     return true;
   }

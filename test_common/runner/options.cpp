@@ -5,15 +5,16 @@
 #include <cmath>
 #include <random>
 
-#include "test_common/base/text.hpp"
-#include "test_common/os/process.hpp"
+#include "base/layer_interface.hpp"
+#include "base/os/process.hpp"
+#include "base/text.hpp"
 
 namespace usvm {
 namespace {
 
 constexpr const char* kFooter = R"(
 Words:
-  NAME                  A test, a case such as fill_pattern__device, or a prefix ending in *
+  NAME                  A test, a case such as fill_pattern__device, a prefix ending in *, or a requirement
   pid<N> id<N>          The platform, and the device among those of the chosen type
   cpu gpu accelerator all CL_DEVICE_TYPE_*
                         The type of device
@@ -59,8 +60,7 @@ bool take_index(std::string_view word, std::string_view prefix, unsigned& index)
 void read_environment(Options& options) {
   auto read = [](const char* name, std::string_view wanted, auto take) {
     const std::string value(trimmed(os::environment_variable(name).value_or("")));
-    if (!value.empty() && !take(value))
-      throw std::runtime_error(formatted("{} is \"{}\", which is no {}", name, value, wanted));
+    if (!value.empty() && !take(value)) refuse("{} is \"{}\", which is no {}", name, value, wanted);
   };
   DeviceChoice& choice = options.device;
   read("CL_PLATFORM_INDEX", "index", [&](std::string_view value) { return take_index(value, "", choice.platform); });
@@ -85,114 +85,85 @@ void read_shard(const std::string& text, Selection& selection) {
   const std::vector<std::string> parts = split(text, '/');
   selection.shard = parts.size() == 2 ? number_in(parts[0]).value_or(0) : 0;
   selection.shard_count = parts.size() == 2 ? number_in(parts[1]).value_or(0) : 0;
-  if (selection.shard == 0 || selection.shard > selection.shard_count) {
-    throw std::runtime_error(formatted("--shard is \"{}\", but must be I/N with I from 1 to N", text));
-  }
+  if (selection.shard == 0 || selection.shard > selection.shard_count)
+    refuse("--shard is \"{}\", but must be I/N with I from 1 to N", text);
 }
 
 void read_seed(const std::string& text, Settings& settings) {
   const auto seed = number_in<std::uint64_t>(text);
-  if (!seed) throw std::runtime_error(formatted("--seed is \"{}\", but must be a whole number below 2^64", text));
+  if (!seed) refuse("--seed is \"{}\", but must be a whole number below 2^64", text);
   settings.seed = *seed;
 }
 
 // What the parser lets through.
 void check_values(const Options& options) {
-  if (std::isnan(options.settings.timeout_scale)) throw std::runtime_error("--timeout-scale must be a number");
+  if (std::isnan(options.settings.timeout_scale)) refuse("--timeout-scale must be a number");
   for (const std::string& pair : split(options.settings.subcase, ' ')) {
-    if (pair.find('=') == std::string::npos)
-      throw std::runtime_error(formatted("--subcase has \"{}\", but takes pairs such as width=2", pair));
+    if (pair.find('=') == std::string::npos) refuse("--subcase has \"{}\", but takes pairs such as width=2", pair);
   }
   for (const std::string& input : {options.model, options.skip_list}) {
     if (os::same_file(input, options.results) || os::same_file(input, options.khronos_results))
-      throw std::runtime_error(formatted("the results would overwrite {}; give them another name", input));
+      refuse("the results would overwrite {}; give them another name", input);
   }
 }
 
+CLI::Option* add_value(CLI::App& app, const char* name, const char* type, auto& value, const char* help) {
+  return app.add_option(name, value, help)->type_name(type);
+}
+
 void add_provider_options(CLI::App& app, Options& options) {
-  const std::string group = "What to test";
-  auto* bridge = app.add_flag("--bridge", options.bridge, "Provide the extension through the bridge")->group(group);
-  auto* model = app.add_option("--model", options.model, "Test a model device")->type_name("FILE")->group(group);
-  auto* assume = app.add_flag("--assume-extension", options.assume_extension,
-                              "Test a driver that does not advertise the extension yet")
-                     ->group(group);
-  auto* require =
-      app.add_flag("--require-extension", options.require_extension, "Fail, instead of skipping, without the extension")
-          ->group(group);
+  app.option_defaults()->group("What to test");
+  auto* bridge = app.add_flag("--bridge", options.bridge, "Provide the extension through the bridge");
+  add_value(app, "--model", "FILE", options.model, "Test a model device")->excludes(bridge);
+  app.add_flag("--assume-extension", options.assume_extension, "Test a driver that does not advertise the extension");
+  app.add_flag("--require-extension", options.require_extension, "Fail, instead of skipping, without the extension");
   app.add_flag("--core", options.core, "Test only the driver's core SVM")
-      ->group(group)
-      ->excludes(bridge, model, assume, require);
-  bridge->excludes(model);
+      ->excludes("--bridge", "--model", "--assume-extension", "--require-extension");
 }
 
 void add_coverage_options(CLI::App& app, Options& options) {
-  const std::string group = "How much";
+  app.option_defaults()->group("How much");
   Settings& settings = options.settings;
-  auto* wimpy = app.add_flag("-w,--wimpy", settings.wimpy, "Leave out the large sizes")->group(group);
-  app.add_flag("--thorough", settings.thorough, "Add full cross products, and sizes past 4 GiB")
-      ->group(group)
-      ->excludes(wimpy);
-  app.add_flag("--probe-undefined", settings.probe_undefined, "Also try undefined behaviour; this can hang a GPU")
-      ->group(group);
-  app.add_option("--exclude", options.selection.excluded, "Leave out a test, a case or a prefix")
-      ->type_name("NAME")
-      ->allow_extra_args(false)
-      ->group(group);
-  app.add_option("--skip-list", options.skip_list, "Skip the cases that a baseline says to skip")
-      ->type_name("BASELINE")
-      ->group(group);
-  app.add_option_function<std::string>(
-         "--shard", [&](const std::string& text) { read_shard(text, options.selection); },
-         "Run part I of N, counting from 1")
-      ->type_name("I/N")
-      ->group(group);
-  app.add_option("--subcase", settings.subcase, "Run only subcases with these values, such as 'width=2 offset=6'")
-      ->group(group);
-  auto* soak = app.add_option("--soak", settings.soak_seconds, "Run only random programs, for this long")
-                   ->type_name("SECONDS")
-                   ->check(CLI::Range(0.001, 1e7).description(""))
-                   ->group(group);
-  app.add_option("--repro-dir", settings.repro_dir, "Write a C file here for each fault that a random program finds")
-      ->type_name("DIR")
-      ->group(group);
-  soak->excludes("--shard");
+  app.add_flag("-w,--wimpy", settings.wimpy, "Leave out the large sizes");
+  app.add_flag("--thorough", settings.thorough, "Add full cross products, and sizes past 4 GiB")->excludes("--wimpy");
+  app.add_flag("--probe-undefined", settings.probe_undefined, "Also try undefined behaviour; this can hang a GPU");
+  add_value(app, "--exclude", "NAME", options.selection.excluded, "Leave out a name")->allow_extra_args(false);
+  add_value(app, "--skip-list", "BASELINE", options.skip_list, "Skip the cases that a baseline says to skip");
+  auto take_shard = [&](const std::string& text) { read_shard(text, options.selection); };
+  app.add_option_function<std::string>("--shard", take_shard, "Run part I of N, counting from 1")->type_name("I/N");
+  app.add_option("--subcase", settings.subcase, "Run only subcases with these values, such as 'width=2 offset=6'");
+  add_value(app, "--soak", "SECONDS", settings.soak_seconds, "Run only random programs, for this long")
+      ->check(CLI::Range(0.001, 1e7).description(""))
+      ->excludes("--shard");
 }
 
 void add_running_options(CLI::App& app, Options& options) {
-  const std::string group = "How to run";
-  app.add_option("--results", options.results, "Write JSON Lines for usvm gate and usvm report")
-      ->type_name("FILE")
-      ->group(group);
-  app.add_option_function<std::string>(
-         "--seed", [&](const std::string& text) { read_seed(text, options.settings); },
-         "Seed the test data (default 1)")
-      ->type_name("N")
-      ->group(group);
-  app.add_option("-j,--jobs", options.jobs, "Workers to run at once (default 2, or 1 on one CPU)")
-      ->type_name("N")
-      ->check(CLI::Range(1, 256).description(""))
-      ->group(group);
-  app.add_option("--timeout-scale", options.settings.timeout_scale, "Multiply the watchdog's limits, for simulators")
-      ->type_name("X")
-      ->check(CLI::Range(0.001, 1e6).description(""))
-      ->group(group);
+  app.option_defaults()->group("How to run");
+  Settings& settings = options.settings;
+  add_value(app, "--results", "FILE", options.results, "Write JSON Lines for usvm gate and usvm report");
+  add_value(app, "--repro-dir", "DIR", settings.repro_dir, "Write a C program here for each distinct failure");
+  auto take_seed = [&](const std::string& text) { read_seed(text, settings); };
+  app.add_option_function<std::string>("--seed", take_seed, "Seed the test data (default 1)")->type_name("N");
+  add_value(app, "-j,--jobs", "N", options.jobs, "Workers to run at once (default 2, or 1 on one CPU)")
+      ->check(CLI::Range(1, 256).description(""));
+  add_value(app, "--timeout-scale", "X", settings.timeout_scale, "Multiply the watchdog's limits, for simulators")
+      ->check(CLI::Range(0.001, 1e6).description(""));
   app.add_flag("--in-process", options.in_process, "Use no workers and no watchdog, for debuggers")
-      ->group(group)
       ->excludes("--soak", "--repro-dir");
-  app.add_flag("--trace", options.settings.trace, "Show each call and its result")->group(group);
+  app.add_flag("--trace", settings.trace, "Show each call with its values and result");
 }
 
 }  // namespace
 
 std::optional<Options> parse_options(int count, char** arguments) {
-  Options options{.program = arguments[0], .jobs = std::min(os::usable_cpu_count(), 2U)};
-  options.arguments = joined(std::vector<std::string>(arguments + 1, arguments + count), " ");
+  Options options{.words = {arguments, arguments + count}, .jobs = std::min(os::usable_cpu_count(), 2U)};
   std::vector<std::string> words;
   CLI::App app("Tests one OpenCL device against the draft of cl_khr_unified_svm.", "test_unified_svm");
   app.footer(kFooter);
   app.set_version_flag("--version", USVM_VERSION);
   app.add_option("words", words, "Tests and a device; see below");
   app.add_flag("--list", options.list, "List the tests");
+  app.add_flag("--list-requirements", options.list_requirements, "List each test with the requirements that it checks");
   app.add_flag("--list-cases", options.list_cases, "List the cases that would run on the device");
   app.add_flag("--list-devices", options.list_devices, "List the devices");
   add_provider_options(app, options);
@@ -204,7 +175,7 @@ std::optional<Options> parse_options(int count, char** arguments) {
     app.exit(request);
     return std::nullopt;
   } catch (const CLI::ParseError& error) {
-    throw std::runtime_error(formatted("{}; see --help", error.what()));
+    refuse("{}; see --help", error.what());
   }
   read_environment(options);
   read_words(words, options);
@@ -222,16 +193,29 @@ ExtensionUse Options::extension_use() const {
   return assume_extension ? ExtensionUse::Assume : ExtensionUse::AsReported;
 }
 
-std::string Options::rerun_command() const {
-  std::vector<std::string> words;
-  for (const char* name : {"OCL_ICD_VENDORS", "OCL_ICD_FILENAMES", "OPENCL_LAYERS", "USVM_MODEL", "USVM_FAULT"}) {
-    const std::string value = os::environment_variable(name).value_or("");
-    if (!value.empty()) words.push_back(formatted("{}={}", name, shell_quoted(value)));
+std::string Options::own_layer() const {
+  if (!bridge && model.empty()) return "";
+  return os::installed_path(bridge ? "lib/usvm/libusvm_bridge.so" : "lib/usvm/libusvm_model.so");
+}
+
+std::string Options::environment(bool with_own_layer) const {
+  std::string text;
+  for (const std::string_view name :
+       {"OCL_ICD_VENDORS", "OCL_ICD_FILENAMES", "OPENCL_LAYERS", "USVM_MODEL", "USVM_FAULT"}) {
+    std::string value = os::environment_variable(name.data()).value_or("");
+    if (with_own_layer && name == "OPENCL_LAYERS") value = joined(split(own_layer() + ":" + value, ':'), ":");
+    if (with_own_layer && name == kModelVariable && !model.empty()) value = os::absolute_path(model);
+    if (!value.empty()) text += formatted("{}={} ", name, shell_quoted(value));
   }
+  return text;
+}
+
+std::string Options::rerun_command() const {
+  std::vector<std::string> parts;
   auto add = [&](bool wanted, std::string word) {
-    if (wanted) words.push_back(std::move(word));
+    if (wanted) parts.push_back(std::move(word));
   };
-  add(true, shell_quoted(program));
+  add(true, environment(false) + shell_quoted(words[0]));
   add(bridge, "--bridge");
   add(core, "--core");
   add(!model.empty(), "--model " + shell_quoted(model));
@@ -244,7 +228,7 @@ std::string Options::rerun_command() const {
   add(settings.timeout_scale != 1, formatted("--timeout-scale {}", settings.timeout_scale));
   add(true, formatted("--seed {} pid{} id{}", settings.seed, device.platform, device.device));
   add(device.type != CL_DEVICE_TYPE_ALL, device.kind);
-  return joined(words, " ");
+  return joined(parts, " ");
 }
 
 }  // namespace usvm

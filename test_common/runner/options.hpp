@@ -18,12 +18,13 @@ struct DeviceChoice {
 };
 
 struct Options {
-  std::string program;
+  std::vector<std::string> words;  // the command line, which starts with the program
   Selection selection;
   DeviceChoice device;
   Settings settings;
 
   bool list = false;
+  bool list_requirements = false;
   bool list_cases = false;
   bool list_devices = false;
 
@@ -38,9 +39,12 @@ struct Options {
   std::string results;
   std::string khronos_results;
   std::string skip_list;
-  std::string arguments;  // as typed
 
   ExtensionUse extension_use() const;
+  // The path of the bridge or the model; empty for neither.
+  std::string own_layer() const;
+  // The variables that a program needs to meet the same driver and layers, as a shell takes them.
+  std::string environment(bool with_own_layer) const;
   // A command with everything that affects the result of the case named after it.
   std::string rerun_command() const;
 };

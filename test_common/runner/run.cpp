@@ -4,12 +4,10 @@
 #include <cstdio>
 #include <cstdlib>
 
-#include "layers/model/model_file.hpp"
-#include "test_common/base/text.hpp"
-#include "test_common/gate/skip_list.hpp"
+#include "base/formats/baseline.hpp"
+#include "base/formats/model_file.hpp"
+#include "base/text.hpp"
 #include "test_common/runner/console.hpp"
-#include "test_common/runner/khronos_results.hpp"
-#include "test_common/runner/layers.hpp"
 #include "test_common/runner/supervisor.hpp"
 
 namespace usvm {
@@ -42,7 +40,7 @@ std::string notice_for(const Options& options, const DeviceDescription& device) 
 
 Plan plan_for(const Options& options, const DeviceDescription& device) {
   if (options.bridge && offers(device, feature::svm) && !offers(device, feature::ext)) {
-    throw std::runtime_error(
+    refuse(
         "the bridge is loaded, but the device still does not report cl_khr_unified_svm; "
         "check the layers in OPENCL_LAYERS, or use --core");
   }
@@ -72,7 +70,8 @@ RunHeader header_for(const Options& options, const DeviceDescription& device, co
       .device = device,
       .notice = notice_for(options, device),
       .cases_in_all_shards = plan.cases_in_all_shards,
-      .idle_tests = plan.idle_tests};
+      .idle_tests = plan.idle_tests,
+      .requirements = declared_requirements(selection)};
   for (const Case& each : plan.cases) header.cases.push_back(each.name);
   return header;
 }
@@ -85,9 +84,8 @@ void prepare(const Options& options) {
   const std::vector<std::string>& names = options.selection.names;
   settings().few_cases = !names.empty() && (options.selection.tests().size() <= 2 ||
                                             (names.size() <= 8 && std::ranges::all_of(names, names_one_case)));
-  // Inside a worker, the loader would only drop a model that refuses its file.
+  // Inside a worker, the model could only refuse to start.
   if (!options.model.empty()) model::read_model_file(options.model);
-  request_layers(options);
 }
 
 bool is_running_cases = false;
@@ -115,7 +113,8 @@ class SuiteRun {
     }
     is_running_cases = false;
     if (!is_complete) console_.conclude_rest(tests_, Outcome::Fail);
-    if (khronos_file_) khronos_file_->append(khronos_results(options_.arguments, console_.test_outcomes()));
+    if (khronos_file_)
+      khronos_file_->append(console_.khronos_results(joined(std::span(options_.words).subspan(1), " ")));
     return console_.end(is_complete, has_svm_, seconds());
   }
 
@@ -136,9 +135,8 @@ class SuiteRun {
   std::vector<Case> without_excused(const std::vector<Case>& cases) {
     std::vector<Case> rest;
     for (const Case& each : cases) {
-      const auto entry = std::ranges::find_if(
-          skip_list_, [&](const SkipEntry& skip) { return name_covers(skip.pattern, each.test->name, each.name); });
-      if (entry == skip_list_.end()) {
+      const Entry* entry = skip_list_.find(Section::Skip, each.name);
+      if (entry == nullptr) {
         rest.push_back(each);
         continue;
       }
@@ -153,7 +151,7 @@ class SuiteRun {
   bool run_cases() {
     // Files first: a path that cannot be written must not cost a run, and an old result must not pass for this one's.
     if (!options_.khronos_results.empty()) khronos_file_.emplace(options_.khronos_results);
-    if (!options_.skip_list.empty()) skip_list_ = read_skip_list(options_.skip_list);
+    if (!options_.skip_list.empty()) skip_list_ = read_baseline(options_.skip_list);
     if (!options_.results.empty()) results_file_.emplace(options_.results);
     if (!options_.settings.repro_dir.empty()) os::make_folders(options_.settings.repro_dir);
     prepare(options_);
@@ -176,9 +174,12 @@ class SuiteRun {
                                console_.show(retry);
                              }});
     }
-    if (options_.settings.soak_seconds > 0 && !cases.empty()) console_.print(supervisor.soak().summary());
+    std::set<const Supervision*> helpers{nullptr};
+    for (const Case& each : cases) {
+      if (helpers.insert(each.test->scope.supervision).second) console_.print(each.test->scope.supervision->summary());
+    }
     store(RunEnd{os::interrupted(), seconds()});
-    if (os::interrupted()) throw std::runtime_error("interrupted");
+    if (os::interrupted()) refuse("interrupted");
     return !options_.require_extension || (offers(device, feature::ext) && has_svm_);
   }
 
@@ -188,7 +189,7 @@ class SuiteRun {
   const double start_ = os::monotonic_seconds();
   std::optional<os::GrowingFile> results_file_;
   std::optional<os::GrowingFile> khronos_file_;
-  std::vector<SkipEntry> skip_list_;
+  Baseline skip_list_;
   Console console_;
   bool has_svm_ = false;
 };

@@ -1,9 +1,8 @@
 #include "test_common/runner/supervisor.hpp"
 
 #include <algorithm>
-#include <stdexcept>
 
-#include "test_common/base/text.hpp"
+#include "base/text.hpp"
 
 namespace usvm {
 namespace {
@@ -35,7 +34,7 @@ void Supervisor::retire(Slot& slot) {
 
 Worker& Supervisor::live_worker(Slot& slot, bool fresh) {
   if (slot.worker && (fresh || slot.worker->has_ended())) retire(slot);
-  if (!slot.worker) slot.worker = std::make_unique<Worker>(options_);
+  if (!slot.worker) slot.worker = std::make_unique<Worker>(options_, hang_sites_);
   slot.is_used = true;
   return *slot.worker;
 }
@@ -43,24 +42,23 @@ Worker& Supervisor::live_worker(Slot& slot, bool fresh) {
 DeviceDescription Supervisor::start() {
   // The others start now too if they are sure to have work.
   const size_t count = options_.selection.names.empty() && !options_.list_cases ? slots_.size() : 1;
-  for (size_t index = 0; index < count; ++index) slots_[index].worker = std::make_unique<Worker>(options_);
+  for (size_t index = 0; index < count; ++index) slots_[index].worker = std::make_unique<Worker>(options_, hang_sites_);
   Slot& first = slots_.front();
   while (!first.worker->device()) {
-    if (os::interrupted()) throw std::runtime_error("interrupted");
+    if (os::interrupted()) refuse("interrupted");
     os::Child* process = &first.worker->process();
     os::wait_for_any({&process, 1}, kLongestWait);
-    std::optional<CaseResult> death = first.worker->update(hang_sites_);
+    std::optional<CaseResult> death = first.worker->update();
     if (!death) continue;
     const std::string printed = indented(death->output, "  ");
     if (!first.worker->refusal().empty()) throw std::runtime_error(first.worker->refusal() + "\n" + printed);
     if (failed_start_) {
-      throw std::runtime_error(
-          formatted("the driver does not start; try clinfo, or --timeout-scale if it is only slow\n{}{}",
-                    indented(death->reason, "  "), printed));
+      refuse("the driver does not start; try clinfo, or --timeout-scale if it is only slow\n{}{}",
+             indented(death->reason + "\n" + death->diagnosis.calls + death->diagnosis.backtrace, "  "), printed);
     }
     failed_start_ = std::move(death);
     retire(first);
-    first.worker = std::make_unique<Worker>(options_);
+    first.worker = std::make_unique<Worker>(options_, hang_sites_);
   }
   return *first.worker->device();
 }
@@ -141,6 +139,7 @@ void Supervisor::begin_job(Slot& slot) {
       unstarted.ending = failed_start_->ending;
       unstarted.reason = failed_start_->reason;
       unstarted.output = failed_start_->output;
+      unstarted.diagnosis = failed_start_->diagnosis;
       failed_start_.reset();
       finish_job(slot, unstarted);
     } else if (const char* why = reason_not_to_try(slot)) {
@@ -149,17 +148,21 @@ void Supervisor::begin_job(Slot& slot) {
       if (!slot.running->is_retry) listener_.on_result(unstarted);
       slot.running.reset();
     } else {
-      soak_.prepare(live_worker(slot, false), slot.waiting.size() + 1);
-      slot.worker->assign(planned);
+      Worker& worker = live_worker(slot, false);
+      if (Supervision* own = planned.test->scope.supervision) own->prepare(worker, slot.waiting.size() + 1);
+      worker.assign(planned);
     }
   }
 }
 
 void Supervisor::finish_job(Slot& slot, CaseResult result) {
   const Job job = *std::exchange(slot.running, std::nullopt);
-  if (slot.worker && !job.is_retry) {
-    result = soak_.follow_up(*job.planned, std::move(result), *slot.worker,
-                             [&](bool fresh) -> Worker& { return live_worker(slot, fresh); });
+  Supervision* own = job.planned->test->scope.supervision;
+  if (slot.worker && !job.is_retry && own != nullptr) {
+    result = own->follow_up(options_, *job.planned, std::move(result), *slot.worker,
+                            [&](bool fresh) -> Worker& { return live_worker(slot, fresh); });
+  } else if (!job.is_retry && !settings().repro_dir.empty()) {
+    reproducers_.add(*job.planned, result);
   }
   const bool failed = result.outcome == Outcome::Fail;
   if (job.is_retry) {
@@ -176,7 +179,7 @@ void Supervisor::finish_job(Slot& slot, CaseResult result) {
   if (failed) slot.last_failure = result.name;
   // On a GPU, a new process takes half a second to get going. With a CPU to spare, that can pass unnoticed.
   if (may_steal_ && !retries_.empty() && !spare_ && slots_.size() > 1 && os::usable_cpu_count() > slots_.size()) {
-    spare_ = std::make_unique<Worker>(options_);
+    spare_ = std::make_unique<Worker>(options_, hang_sites_);
     spare_->warm_up();
   }
   count_setup_hangs(slot, result);
@@ -200,7 +203,7 @@ void Supervisor::work_until_done() {
     os::wait_for_any(busy, kLongestWait);
     for (Slot& slot : slots_) {
       if (!slot.running) continue;
-      if (auto result = slot.worker->update(hang_sites_)) finish_job(slot, std::move(*result));
+      if (auto result = slot.worker->update()) finish_job(slot, std::move(*result));
     }
   }
 }

@@ -7,9 +7,9 @@
 #include <memory>
 #include <span>
 
-#include "test_common/results/records.hpp"
-#include "test_common/runner/soak.hpp"
-#include "test_common/runner/worker.hpp"
+#include "base/formats/records.hpp"
+#include "test_common/runner/reproducers.hpp"
+#include "test_common/runner/supervision.hpp"
 
 namespace usvm {
 
@@ -27,7 +27,6 @@ class Supervisor {
   DeviceDescription start();
   // Stops early on an interrupt.
   void run(std::span<const Case> cases, Listener listener);
-  const Soak& soak() const { return soak_; }
 
  private:
   struct Job {
@@ -62,7 +61,7 @@ class Supervisor {
   std::unique_ptr<Worker> spare_;  // clean, and waiting for the retries
   Listener listener_;
   HangSites hang_sites_;
-  Soak soak_{options_, hang_sites_};
+  Reproducers reproducers_{options_, hang_sites_};
   std::vector<Job> retries_;
   std::map<const Test*, int> deaths_;
   std::optional<CaseResult> failed_start_;  // the first, until a case is charged with it

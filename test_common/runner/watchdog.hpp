@@ -3,8 +3,8 @@
 
 #include <cstdint>
 
-#include "test_common/check/progress.hpp"
-#include "test_common/os/process.hpp"
+#include "base/os/process.hpp"
+#include "test_common/calls/progress.hpp"
 
 namespace usvm {
 

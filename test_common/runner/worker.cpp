@@ -1,29 +1,27 @@
 #include "test_common/runner/worker.hpp"
 
-#include <new>
-
-#include "test_common/base/layer_interface.hpp"
-#include "test_common/base/text.hpp"
+#include "base/formats/records.hpp"
+#include "base/layer_interface.hpp"
+#include "base/text.hpp"
+#include "test_common/calls/diagnosis.hpp"
 #include "test_common/check/recorder.hpp"
-#include "test_common/results/records.hpp"
 
 namespace usvm {
 
-Worker::Worker(const Options& options)
-    : shared_page_(sizeof(Progress), os::Pages::Sharing::WithChildren),
-      progress_(*new (shared_page_.begin()) Progress),
-      notebook_pages_(sizeof(programs::Notebook), os::Pages::Sharing::WithChildren),
-      notebook_(*new (notebook_pages_.begin()) programs::Notebook),
-      process_([&](os::ParentLine supervisor) {
-        share_progress(progress_);
-        programs::share_notebook(notebook_);
-        serve(options, std::move(supervisor));
-      }) {}
+Worker::Worker(const Options& options, HangSites& hang_sites)
+    : hang_sites_(hang_sites),
+      process_(options.words, sizeof(Progress)),
+      progress_(*static_cast<Progress*>(process_.shared_memory())) {
+  progress_.patience = Patience::Starting;
+  progress_.orders.seed = settings().seed;
+  progress_.orders.few_cases = settings().few_cases;
+  process_.send("\n");  // it waits for this before it reads its orders
+}
 
 void Worker::assign(const Case& planned) {
   so_far_ = planned.blank_result();
   assigned_at_ = os::monotonic_seconds();
-  progress_.requirement = Progress::kNoRequirement;
+  progress_.last_requirement = progress_.blame = kSetUp;
   ++progress_.ticks;
   process_.send(planned.name + "\n");
 }
@@ -65,29 +63,49 @@ std::optional<CaseResult> Worker::take_messages() {
   return std::nullopt;
 }
 
-std::optional<std::string> Worker::find_hang(HangSites& hang_sites) {
+std::optional<std::string> Worker::find_hang() {
   constexpr double kRepeatShare = 0.05;
   const double now = os::monotonic_seconds();
   if (!watchdog_.is_due(progress_.ticks, now)) return std::nullopt;
-  const std::string site =
-      formatted("{} {}", progress_.setup_depth > 0 ? -1 : progress_.requirement.load(), progress_.call.get());
-  const bool hung_here_before = device_ && hang_sites.contains(site);
+  const std::optional<LoggedCall> call = progress_.log.at(ended_by(Symptom::Hang, progress_).begin);
+  const std::string site = formatted("{} {}", progress_.blame.load().id().index, call ? call->signature().name : "");
+  const bool hung_here_before = device_ && hang_sites_.contains(site);
   const double scale = settings().timeout_scale * (hung_here_before ? kRepeatShare : 1);
   if (!watchdog_.charge(process_.activity(), progress_.patience, scale, now)) return std::nullopt;
-  hang_sites.insert(site);
+  hang_sites_.insert(site);
   return formatted("hang: no progress for {:.1f} s", watchdog_.silent_seconds(now));
 }
 
 CaseResult Worker::end(Ending ending, const std::string& what) {
   has_ended_ = true;
   process_.kill();
-  const std::string call = progress_.call.get();
-  cut_short(so_far_, ending, call.empty() ? what : formatted("{}\n  at or after {}", what, call), progress_);
+  const Symptom symptom = ending == Ending::Hang    ? Symptom::Hang
+                          : ending == Ending::Crash ? Symptom::Crash
+                                                    : Symptom::IllegalAccess;
+  cut_short(so_far_, ending, what, progress_,
+            ending == Ending::SetupFailed ? FailedCheck{} : ended_by(symptom, progress_));
   so_far_.seconds = os::monotonic_seconds() - assigned_at_;
   return with_output(std::move(so_far_));
 }
 
-std::optional<CaseResult> Worker::update(HangSites& hang_sites) {
+FailedCheck Worker::failed_check(const Diagnosis& diagnosis) const {
+  for (Symptom symptom : {Symptom::Crash, Symptom::Hang, Symptom::IllegalAccess}) {
+    if (diagnosis.symptom == name_of(symptom)) return ended_by(symptom, progress_);
+  }
+  return progress_.failed_check;
+}
+
+CaseResult Worker::run(const Case& planned) {
+  assign(planned);
+  os::Child* process = &process_;
+  while (!os::interrupted()) {
+    os::wait_for_any({&process, 1}, 0.05);
+    if (std::optional<CaseResult> result = update()) return *result;
+  }
+  return planned.blank_result();
+}
+
+std::optional<CaseResult> Worker::update() {
   // Asked first, so that all it sent before its end is read below.
   const std::optional<os::ExitStatus> status = process_.exit_status();
   take_output();
@@ -98,7 +116,7 @@ std::optional<CaseResult> Worker::update(HangSites& hang_sites) {
   }
   if (!refusal_.empty()) return end(Ending::SetupFailed, refusal_);
   if (!status) {
-    const std::optional<std::string> hang = find_hang(hang_sites);
+    const std::optional<std::string> hang = find_hang();
     return hang ? std::optional(end(Ending::Hang, *hang)) : std::nullopt;
   }
   if (status->code == kIllegalAccessStatus && device_ && device_->provider == Provider::Model) {

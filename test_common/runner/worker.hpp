@@ -5,8 +5,6 @@
 #include <set>
 #include <string>
 
-#include "test_common/os/memory.hpp"
-#include "test_common/programs/notebook.hpp"
 #include "test_common/runner/execution.hpp"
 #include "test_common/runner/watchdog.hpp"
 
@@ -17,17 +15,22 @@ using HangSites = std::set<std::string>;
 
 class Worker {
  public:
-  explicit Worker(const Options& options);
+  // It takes the seed and `few_cases` from the current settings.
+  Worker(const Options& options, HangSites& hang_sites);
 
   // Has it make its context and build the usual kernels, before any case.
   void warm_up() const { process_.send("\n"); }
   // It may still be starting.
   void assign(const Case& planned);
   // Takes in whatever has happened. Yields the assigned case's result once there is one, or word of the worker's end.
-  std::optional<CaseResult> update(HangSites& hang_sites);
+  std::optional<CaseResult> update();
+  // Assigns a case and waits for it. On an interrupt the result is blank.
+  CaseResult run(const Case& planned);
 
   os::Child& process() { return process_; }
-  programs::Notebook& notebook() { return notebook_; }
+  Progress& progress() { return progress_; }
+  // The failure behind a diagnosis that it has just given.
+  FailedCheck failed_check(const Diagnosis& diagnosis) const;
   const std::optional<DeviceDescription>& device() const { return device_; }
   const std::string& refusal() const { return refusal_; }
   bool has_ended() const { return has_ended_; }
@@ -35,15 +38,13 @@ class Worker {
  private:
   std::optional<CaseResult> take_messages();
   void take_output();
-  std::optional<std::string> find_hang(HangSites& hang_sites);
+  std::optional<std::string> find_hang();
   CaseResult end(Ending ending, const std::string& what);
   CaseResult with_output(CaseResult result);
 
-  os::Pages shared_page_;
-  Progress& progress_;
-  os::Pages notebook_pages_;
-  programs::Notebook& notebook_;
+  HangSites& hang_sites_;
   os::Child process_;
+  Progress& progress_;
   Watchdog watchdog_;
   std::optional<DeviceDescription> device_;
   std::string refusal_;

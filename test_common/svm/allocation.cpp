@@ -29,16 +29,15 @@ bool may_be_refused(size_t size) {
 }
 
 void* allocate_for_setup(const SvmType& type, size_t size, const AllocationOptions& options) {
-  const SetupScope setup;
   const Session& where = session();
   cl_int error = kUnwrittenError;
-  begin_step("allocating");
-  void* pointer = allocate(where, type, size, options, error);
+  void* pointer = UNDER(kSetUp, allocate(where, type, size, options, error));
   if (pointer != nullptr && error == CL_SUCCESS) return pointer;
-  const std::string failure =
-      formatted("allocating {} bytes of {} gave {} and {}", size, type.label, shown(pointer), error_name(error));
+  const std::string failure = formatted("allocating {} bytes of {} gave {} and {}", size, type.label,
+                                        pointer == nullptr ? "NULL" : "a pointer", error_name(error));
   if (pointer == nullptr && error != CL_SUCCESS && may_be_refused(size)) skip_case(failure);
-  fail_setup(failure);
+  if (error != CL_SUCCESS && type.origin == Origin::Table) expect_success(kSetUp, error);
+  fail_setup(failure, returned(pointer) != nullptr);
 }
 
 }  // namespace
@@ -61,22 +60,29 @@ void* allocate(const Session& where, const SvmType& type, size_t size, const All
                cl_int& error) {
   if (type.origin == Origin::Table) {
     const Properties list = terminated(properties_on(where, type, options));
-    return ext().clSVMAllocWithPropertiesKHR(where.context(), list.size() > 1 ? list.data() : nullptr,
-                                             type.type_index(), size, &error);
+    return ext::clSVMAllocWithPropertiesKHR(where.context(), list.size() > 1 ? list.data() : nullptr, type.type_index(),
+                                            size, &error);
   }
   constexpr size_t kAlignment = sizeof(cl_long16);
   void* pointer = type.origin == Origin::Malloc
                       ? std::aligned_alloc(kAlignment, (size + kAlignment - 1) / kAlignment * kAlignment)
                       : clSVMAlloc(where.context(), type.core_flags | core_access(options.access), size,
                                    static_cast<cl_uint>(options.alignment));
+  if (type.origin == Origin::Malloc) note::heap_memory(pointer, size);
   error = pointer != nullptr ? CL_SUCCESS : CL_MEM_OBJECT_ALLOCATION_FAILURE;
   return pointer;
 }
 
 cl_int deallocate(const Session& where, const SvmType& type, void* pointer) {
-  if (type.origin == Origin::Table) return ext().clSVMFreeWithPropertiesKHR(where.context(), nullptr, 0, pointer);
-  type.origin == Origin::Malloc ? std::free(pointer) : clSVMFree(where.context(), pointer);
+  if (type.origin == Origin::Table) return ext::clSVMFreeWithPropertiesKHR(where.context(), nullptr, 0, pointer);
+  free_without_extension(where, type, pointer);
   return CL_SUCCESS;
+}
+
+void free_without_extension(const Session& where, const SvmType& type, void* pointer) {
+  if (type.origin != Origin::Malloc) return clSVMFree(where.context(), pointer);
+  note::forget_memory(pointer);
+  std::free(pointer);
 }
 
 Allocation::Allocation(const SvmType& type, void* pointer, size_t size, cl_svm_alloc_access_flags_khr access,
@@ -109,15 +115,15 @@ Allocation::Allocation(Allocation&& other) noexcept
 
 Allocation::~Allocation() {
   if (!owned_) return;
-  const SetupScope setup;
-  begin_step("waiting and freeing");
+
   settle();
   // Both functions may free any allocation. This one cannot be missing, and the tests of freeing check the other.
-  type_->origin == Origin::Malloc ? std::free(begin_) : clSVMFree(home_->context(), begin_);
+  UNDER(kSetUp, free_without_extension(*home_, *type_, begin_));
 }
 
-bool Allocation::allows(Route route, Direction direction) const {
-  return std::ranges::count(routes(direction), route) != 0;
+bool Allocation::allows(AccessPath path, Direction direction) const {
+  if (path == AccessPath::Fill) return direction == Direction::Write && is_fillable(*type_, access_);
+  return std::ranges::count(paths(direction), path == AccessPath::Transfer ? AccessPath::Copy : path) != 0;
 }
 
 void* Allocation::release() {

@@ -27,8 +27,9 @@ cl_svm_mem_flags core_access(cl_svm_alloc_access_flags_khr access);
 // Calls the type's own allocation function, and checks nothing. Any thread may use these two.
 void* allocate(const Session& where, const SvmType& type, size_t size, const AllocationOptions& options, cl_int& error);
 cl_int deallocate(const Session& where, const SvmType& type, void* pointer);
+void free_without_extension(const Session& where, const SvmType& type, void* pointer);
 
-// Waits for all commands before it frees, so no Gate may be holding any that must stay held.
+// Waits for all commands before it frees, so no user event may be holding any that must stay held.
 class Allocation {
  public:
   // In the current session, as set-up.
@@ -45,8 +46,10 @@ class Allocation {
   size_t size() const { return size_; }
   const SvmType& type() const { return *type_; }
   Session& home() const { return *home_; }
-  std::vector<Route> routes(Direction direction) const { return legal_routes(type_->capabilities, access_, direction); }
-  bool allows(Route route, Direction direction) const;
+  std::vector<AccessPath> paths(Direction direction) const {
+    return legal_paths(type_->capabilities, access_, direction);
+  }
+  bool allows(AccessPath path, Direction direction) const;
 
   // Leaves the freeing to the test.
   void* release();

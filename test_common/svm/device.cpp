@@ -4,7 +4,7 @@
 #include <bit>
 #include <cstdio>
 
-#include "test_common/base/text.hpp"
+#include "base/text.hpp"
 #include "test_common/svm/opencl.hpp"
 
 namespace usvm {
@@ -26,6 +26,12 @@ std::optional<cl_version> listed_version(const Device& device, cl_device_info li
   return std::nullopt;
 }
 
+cl_version extension_version(const Device& device, const std::string& extensions, std::string_view name) {
+  const bool lists_versions =
+      device.has(feature::opencl_30) || lists_extension(extensions, "cl_khr_extended_versioning");
+  return lists_versions ? listed_version(device, CL_DEVICE_EXTENSIONS_WITH_VERSION, name).value_or(0) : 0;
+}
+
 void add_svm_features(Device& device, const std::string& extensions) {
   const bool reported = lists_extension(extensions, CL_KHR_UNIFIED_SVM_EXTENSION_NAME);
   const bool assumed = device.extension_use == ExtensionUse::Assume;
@@ -34,9 +40,10 @@ void add_svm_features(Device& device, const std::string& extensions) {
   if (device.version >= CL_MAKE_VERSION(2, 0, 0)) {
     device.core_svm = device_value<cl_device_svm_capabilities>(device, CL_DEVICE_SVM_CAPABILITIES);
   }
+  cl_int judged_later = CL_SUCCESS;  // the extension's own queries have tests, which name the requirement
   std::vector<Capabilities> table;
   if (reported || assumed)
-    table = query_array<Capabilities>(clGetDeviceInfo, device.id, CL_DEVICE_SVM_TYPE_CAPABILITIES_KHR);
+    table = query_array<Capabilities>(clGetDeviceInfo, device.id, CL_DEVICE_SVM_TYPE_CAPABILITIES_KHR, &judged_later);
   auto any_type = [&](auto predicate) { return std::ranges::any_of(table, predicate); };
 
   const bool fine = has_any(device.core_svm, CL_DEVICE_SVM_FINE_GRAIN_BUFFER);
@@ -56,7 +63,9 @@ void add_svm_features(Device& device, const std::string& extensions) {
   if (!device.has(feature::ext)) return;
 
   device.table = std::move(table);
-  device.atom_sizes = query_array<size_t>(clGetDeviceInfo, device.id, CL_DEVICE_SVM_CONCURRENT_ACCESS_ATOM_SIZE_KHR);
+  device.extension_version = extension_version(device, extensions, CL_KHR_UNIFIED_SVM_EXTENSION_NAME);
+  device.atom_sizes =
+      query_array<size_t>(clGetDeviceInfo, device.id, CL_DEVICE_SVM_CONCURRENT_ACCESS_ATOM_SIZE_KHR, &judged_later);
   device.add(feature::atom_size_single, device.atom_sizes.size() == 1);
   device.add(feature::atom_size_array, device.atom_sizes.size() > 1);
   device.add(feature::copy_with_properties, clGetExtensionFunctionAddressForPlatform(
@@ -76,7 +85,7 @@ void add_compiler_features(Device& device, const std::string& extensions) {
     device.add(feature, has_c2 || (has_c3 && listed_version(device, CL_DEVICE_OPENCL_C_FEATURES, macro)));
   };
   device.add(feature::modern_c, has_c2 || has_c3);
-  if (device_value<size_t>(device, CL_DEVICE_MAX_GLOBAL_VARIABLE_SIZE) > 0) {
+  if ((has_c2 || has_c3) && device_value<size_t>(device, CL_DEVICE_MAX_GLOBAL_VARIABLE_SIZE) > 0) {
     add_optional(feature::program_scope_globals, "__opencl_c_program_scope_global_variables");
   }
   add_optional(feature::device_scope, "__opencl_c_atomic_scope_device");
@@ -88,19 +97,17 @@ void add_compiler_features(Device& device, const std::string& extensions) {
 }
 
 void add_command_buffer_features(Device& device, const std::string& extensions) {
-  auto version_of = [&](std::string_view name) {
-    return listed_version(device, CL_DEVICE_EXTENSIONS_WITH_VERSION, name).value_or(0);
-  };
   if (!device.has(feature::svm) || !lists_extension(extensions, "cl_khr_command_buffer")) return;
-  device.command_buffer_version = version_of("cl_khr_command_buffer");
+  device.command_buffer_version = extension_version(device, extensions, "cl_khr_command_buffer");
   if (device.command_buffer_version < CL_MAKE_VERSION(0, 9, 4)) return;  // it has no SVM commands yet
 
   device.add(feature::command_buffer, true);
   device.add(feature::command_buffer_properties, device.command_buffer_version >= CL_MAKE_VERSION(0, 9, 5));
   device.add(feature::command_buffer_multi_device, lists_extension(extensions, "cl_khr_command_buffer_multi_device"));
-  device.add(feature::mutable_dispatch,
-             version_of("cl_khr_command_buffer_mutable_dispatch") >= CL_MAKE_VERSION(0, 9, 2) &&
-                 has_all(device_value<cl_bitfield>(device, kMutableDispatchCapabilities), kUpdatableArguments));
+  device.add(
+      feature::mutable_dispatch,
+      extension_version(device, extensions, "cl_khr_command_buffer_mutable_dispatch") >= CL_MAKE_VERSION(0, 9, 2) &&
+          has_all(device_value<cl_bitfield>(device, kMutableDispatchCapabilities), kUpdatableArguments));
 }
 
 void add_limits(Device& device, const std::string& extensions) {
@@ -150,8 +157,9 @@ Device describe_device(cl_platform_id platform, cl_device_id id, ExtensionUse us
   device.add(feature::out_of_order, has_any(device_value<cl_bitfield>(device, CL_DEVICE_QUEUE_ON_HOST_PROPERTIES),
                                             CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE));
   device.add(feature::buffer_device_address, lists_extension(extensions, "cl_ext_buffer_device_address"));
-  const auto partitions =
-      query_array<cl_device_partition_property>(clGetDeviceInfo, id, CL_DEVICE_PARTITION_PROPERTIES);
+  std::vector<cl_device_partition_property> partitions;
+  if (device.version >= CL_MAKE_VERSION(1, 2, 0))
+    partitions = query_array<cl_device_partition_property>(clGetDeviceInfo, id, CL_DEVICE_PARTITION_PROPERTIES);
   device.add(feature::partitionable, std::ranges::count(partitions, CL_DEVICE_PARTITION_EQUALLY) != 0 &&
                                          device_value<cl_uint>(device, CL_DEVICE_PARTITION_MAX_SUB_DEVICES) >= 2 &&
                                          device_value<cl_uint>(device, CL_DEVICE_MAX_COMPUTE_UNITS) >= 2);

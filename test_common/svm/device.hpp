@@ -16,6 +16,7 @@ struct Device {
   cl_device_id id = nullptr;
   ExtensionUse extension_use = ExtensionUse::AsReported;
   cl_version version = 0;
+  cl_version extension_version = 0;  // 0 if the device does not say
   cl_version command_buffer_version = 0;
   cl_device_svm_capabilities core_svm = 0;
   std::vector<Capabilities> table;  // empty unless the extension is under test

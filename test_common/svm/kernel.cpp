@@ -7,10 +7,7 @@
 namespace usvm {
 
 Kernel::Kernel(KernelId id) : session_(&session()) {
-  const SetupScope setup;
-  cl_int error = kUnwrittenError;
-  kernel_() = clCreateKernel(session_->program(all_kernel_files()[id.file]), id.name, &error);
-  if (error != CL_SUCCESS) fail_setup(formatted("clCreateKernel for {} gave {}", id.name, error_name(error)));
+  kernel_() = create(kSetUp, clCreateKernel, session_->program(all_kernel_files()[id.file]), id.name);
   expect_long_computation();
 }
 
@@ -23,17 +20,14 @@ cl_int Kernel::set_flag(cl_kernel_exec_info flag, bool value) const {
   return clSetKernelExecInfo(handle(), flag, sizeof setting, &setting);
 }
 
-cl_int Kernel::enqueue(const Launch& launch) const {
+cl_int Kernel::enqueue(const Enqueue& how, size_t items) const {
   const size_t group = session_->device().group_size;
-  const size_t items = (launch.items + group - 1) / group * group;
-  return clEnqueueNDRangeKernel(launch.queue != nullptr ? launch.queue : session_->queue(), handle(), 1, nullptr,
-                                &items, &group, static_cast<cl_uint>(launch.wait_list.size()),
-                                launch.wait_list.empty() ? nullptr : launch.wait_list.data(), launch.event);
+  items = (items + group - 1) / group * group;
+  return usvm::enqueue(how, clEnqueueNDRangeKernel, handle(), 1, nullptr, &items, &group);
 }
 
 cl_int Kernel::run(size_t items) const {
-  note_driver_involved();
-  const cl_int error = enqueue({.items = items});
+  const cl_int error = enqueue({session_->queue()}, items);
   return error == CL_SUCCESS ? clFinish(session_->queue()) : error;
 }
 
@@ -46,22 +40,31 @@ cl_int CopyKernel::set_range(size_t source_offset, size_t destination_offset, si
 }
 
 cl::Buffer make_buffer_on(void* pointer, size_t size, cl_mem_flags flags) {
-  const SetupScope setup;
-  cl_int error = kUnwrittenError;
-  begin_step("clCreateBuffer");
-  cl::Buffer buffer(clCreateBuffer(context(), flags, size, pointer, &error));
-  finish_step(error);
-  return buffer;
+  return cl::Buffer(create(kSetUp, clCreateBuffer, context(), flags, size, pointer));
 }
 
 cl::Buffer make_buffer(const Data& contents) {
-  return make_buffer_on(contents.bytes().data(), contents.size(), CL_MEM_COPY_HOST_PTR);
+  return make_buffer_on(HostMemory(contents).begin(), contents.size(), CL_MEM_COPY_HOST_PTR);
+}
+
+void write_buffer(cl_mem buffer, const Data& data) {
+  SETUP(enqueue({}, clEnqueueWriteBuffer, buffer, CL_TRUE, 0, data.size(), HostMemory(data).begin()));
 }
 
 Bytes read_buffer(cl_mem buffer, size_t size) {
   Bytes bytes(size);
-  SETUP(clEnqueueReadBuffer(queue(), buffer, CL_TRUE, 0, size, bytes.data(), 0, nullptr, nullptr));
+  SETUP(enqueue({}, clEnqueueReadBuffer, buffer, CL_TRUE, 0, size, bytes.data()));
   return bytes;
+}
+
+std::optional<Difference> compare_buffer(cl_mem buffer, const Data& expected) {
+  const HostMemory seen(zeros(expected.size()));
+  SETUP(enqueue({}, clEnqueueReadBuffer, buffer, CL_TRUE, 0, seen.size(), seen.begin()));
+  return compare(seen.begin(), expected);
+}
+
+bool expect_buffer_holds(RequirementId id, cl_mem buffer, const Data& expected) {
+  return expect_no_difference(id, compare_buffer(buffer, expected));
 }
 
 }  // namespace usvm

@@ -4,20 +4,12 @@
 #include <span>
 #include <type_traits>
 
-#include "test_common/check/data.hpp"
-#include "test_common/svm/session.hpp"
+#include "test_common/svm/commands.hpp"
 
 namespace usvm {
 
 struct LocalMemory {
   size_t size;
-};
-
-struct Launch {
-  size_t items = 1;                  // rounded up to whole groups; kernels ignore the excess
-  cl_command_queue queue = nullptr;  // by default the session's
-  std::span<const cl_event> wait_list;
-  cl_event* event = nullptr;
 };
 
 // Its functions return the first error, for the caller to pass to SETUP or to a check.
@@ -54,7 +46,8 @@ class Kernel {
   cl_int list_pointers(std::span<const void* const> pointers) const;
   cl_int set_flag(cl_kernel_exec_info flag, bool value) const;
 
-  cl_int enqueue(const Launch& launch = {}) const;
+  // The items are rounded up to whole groups; kernels ignore the excess.
+  cl_int enqueue(const Enqueue& how = {}, size_t items = 1) const;
   // Enqueues on the session's queue, and waits.
   cl_int run(size_t items = 1) const;
 
@@ -93,6 +86,10 @@ class CopyKernel : public Kernel {
 // Ordinary buffers, for set-up.
 cl::Buffer make_buffer(const Data& contents);
 cl::Buffer make_buffer_on(void* pointer, size_t size, cl_mem_flags flags = CL_MEM_USE_HOST_PTR);
+void write_buffer(cl_mem buffer, const Data& data);
 Bytes read_buffer(cl_mem buffer, size_t size);
+std::optional<Difference> compare_buffer(cl_mem buffer, const Data& expected);
+// The buffer starts with these bytes. Reading it is set-up.
+bool expect_buffer_holds(RequirementId id, cl_mem buffer, const Data& expected);
 
 }  // namespace usvm

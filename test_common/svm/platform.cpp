@@ -1,11 +1,8 @@
 #include "test_common/svm/platform.hpp"
 
-#include <CL/cl_icd.h>
-
 #include <algorithm>
 
-#include "test_common/check/checks.hpp"
-#include "test_common/os/libraries.hpp"
+#include "test_common/calls/layers.hpp"
 #include "test_common/svm/opencl.hpp"
 
 namespace usvm {
@@ -20,31 +17,23 @@ const Device* first_device(const Platform& all, Predicate predicate) {
   return found == devices.end() ? nullptr : *found;
 }
 
-template <class Result, class... Parameters>
-void fail_when_called_if_missing(Result(CL_API_CALL*& function)(Parameters...), const char* name) {
-  static const char* missing_name = name;  // each of the functions has a signature of its own
-  if (function == nullptr)
-    function = [](Parameters...) -> Result { fail_setup(formatted("the driver has no {}", missing_name)); };
-}
-
-// Asks the driver itself, through the dispatch table that starts each of its objects, so that no layer can answer.
-std::optional<bool> driver_lists_extension(cl_device_id device) {
-  const auto* driver = *reinterpret_cast<const cl_icd_dispatch* const*>(device);
-  if (driver == nullptr || driver->clGetDeviceInfo == nullptr) return std::nullopt;  // the loader dispatches for it
-  return lists_extension(query_text(driver->clGetDeviceInfo, device, CL_DEVICE_EXTENSIONS),
-                         CL_KHR_UNIFIED_SVM_EXTENSION_NAME);
-}
-
 Provider find_provider(const Platform& all) {
   if (all.layer != nullptr && std::string_view(all.layer->provider) == "model") return Provider::Model;
   if (!all.device.has(feature::ext)) return Provider::None;
   if (all.layer != nullptr) return Provider::Bridge;
-  const bool reported = lists_extension(query_text(clGetDeviceInfo, all.device.id, CL_DEVICE_EXTENSIONS),
-                                        CL_KHR_UNIFIED_SVM_EXTENSION_NAME);
-  const std::optional<bool> by_driver = driver_lists_extension(all.device.id);
-  if (reported && by_driver) return *by_driver ? Provider::Driver : Provider::Layer;
-  const void* allocate = clGetExtensionFunctionAddressForPlatform(all.device.platform, "clSVMAllocWithPropertiesKHR");
-  return os::library_of_address_exports(allocate, "clInitLayer") ? Provider::Layer : Provider::Driver;
+  // The loader's own table leads to the driver, past all layers.
+  const cl_icd_dispatch& driver = loader_table();
+  auto is_listed_by = [&](auto function) {
+    return lists_extension(query_text(function, all.device.id, CL_DEVICE_EXTENSIONS),
+                           CL_KHR_UNIFIED_SVM_EXTENSION_NAME);
+  };
+  auto is_found_by = [&](auto function) {
+    return function(all.device.platform, "clSVMAllocWithPropertiesKHR") != nullptr;
+  };
+  if (is_listed_by(clGetDeviceInfo)) return is_listed_by(driver.clGetDeviceInfo) ? Provider::Driver : Provider::Layer;
+  const bool is_added = is_found_by(clGetExtensionFunctionAddressForPlatform) &&
+                        !is_found_by(driver.clGetExtensionFunctionAddressForPlatform);
+  return is_added ? Provider::Layer : Provider::Driver;
 }
 
 void add_platform_features(Platform& all) {
@@ -153,17 +142,11 @@ void open_platform(cl_platform_id platform, cl_device_id device, ExtensionUse us
   add_platform_features(opened);
 
   // A platform from before OpenCL 1.2 has no such function to call.
-  auto find = [&, has_lookup = version_in(query_text(clGetPlatformInfo, platform, CL_PLATFORM_VERSION)) >=
-                               CL_MAKE_VERSION(1, 2, 0)](const char* name) {
-    return has_lookup ? clGetExtensionFunctionAddressForPlatform(platform, name) : nullptr;
-  };
-  opened.layer = static_cast<const LayerInterface*>(find(kLayerInterfaceName));
+  if (version_in(query_text(clGetPlatformInfo, platform, CL_PLATFORM_VERSION)) < CL_MAKE_VERSION(1, 2, 0)) return;
+  opened.layer =
+      static_cast<const LayerInterface*>(clGetExtensionFunctionAddressForPlatform(platform, kLayerInterfaceName));
   opened.provider = find_provider(opened);
-  ExtensionFunctions& functions = opened.functions = ExtensionFunctions::found_by(find);
-  fail_when_called_if_missing(functions.clSVMAllocWithPropertiesKHR, "clSVMAllocWithPropertiesKHR");
-  fail_when_called_if_missing(functions.clSVMFreeWithPropertiesKHR, "clSVMFreeWithPropertiesKHR");
-  fail_when_called_if_missing(functions.clGetSVMPointerInfoKHR, "clGetSVMPointerInfoKHR");
-  fail_when_called_if_missing(functions.clGetSVMSuggestedTypeIndexKHR, "clGetSVMSuggestedTypeIndexKHR");
+  find_extension_functions(platform);
 }
 
 const Platform& platform() { return opened; }

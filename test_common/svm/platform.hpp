@@ -3,7 +3,7 @@
 
 #include <vector>
 
-#include "test_common/base/layer_interface.hpp"
+#include "base/layer_interface.hpp"
 #include "test_common/svm/device.hpp"
 
 namespace usvm {
@@ -11,7 +11,7 @@ namespace usvm {
 struct Platform {
   Device device;               // the one under test
   std::vector<Device> others;  // the rest of the platform's
-  ExtensionFunctions functions;
+
   const LayerInterface* layer = nullptr;
   Provider provider = Provider::None;
 
@@ -33,8 +33,5 @@ std::vector<cl_device_id> device_ids(cl_platform_id platform, cl_device_type typ
 // Makes a device the one under test in this process.
 void open_platform(cl_platform_id platform, cl_device_id device, ExtensionUse use);
 const Platform& platform();
-
-// The extension's functions. Calling one that the driver lacks fails the case.
-inline const ExtensionFunctions& ext() { return platform().functions; }
 
 }  // namespace usvm

@@ -2,8 +2,7 @@
 
 #include <utility>
 
-#include "test_common/check/checks.hpp"
-#include "test_common/check/progress.hpp"
+#include "base/os/backtrace.hpp"
 
 namespace usvm {
 
@@ -14,17 +13,22 @@ Programs::Build Programs::build(const std::vector<const KernelFile*>& files, con
   const char* text = source.c_str();
 
   const Patience before = progress().patience.exchange(Patience::Building);
-  begin_step("clBuildProgram");
+
   cl_int error = CL_SUCCESS;
-  Build built{cl::Program(clCreateProgramWithSource(context_, 1, &text, nullptr, &error))};
+  Build built{cl::Program(UNDER(kSetUp, clCreateProgramWithSource(context_, 1, &text, nullptr, &error)))};
   if (error == CL_SUCCESS) {
-    error = clBuildProgram(built.program(), static_cast<cl_uint>(devices_.size()), devices_.data(),
-                           files.front()->modern ? modern_option : "", nullptr, nullptr);
+    error = UNDER(kSetUp, clBuildProgram(built.program(), static_cast<cl_uint>(devices_.size()), devices_.data(),
+                                         files.front()->modern ? modern_option : "", nullptr, nullptr));
   }
   tick();
+  os::keep_backtrace_on_abort();
   progress().patience = before;
   if (error != CL_SUCCESS) {
-    const std::string log = query_text(clGetProgramBuildInfo, built.program(), device.id, CL_PROGRAM_BUILD_LOG);
+    auto get_info = [&](cl_program program, auto... rest) {
+      return clGetProgramBuildInfo(program, device.id, rest...);
+    };
+    cl_int log_is_optional = CL_SUCCESS;
+    const std::string log = query_text(get_info, built.program(), CL_PROGRAM_BUILD_LOG, &log_is_optional);
     built.failure = formatted("{} does not build: {}\n{}", files.front()->name, error_name(error), log.substr(0, 2000));
   }
   return built;
@@ -43,7 +47,6 @@ void Programs::try_whole_dialect(bool modern, const Device& device) {
 }
 
 cl_program Programs::containing(const KernelFile& file, const Device& device) {
-  const SetupScope setup;
   if (batching_ == Batching::WholeDialect && file.batched && !std::exchange(dialect_tried_[file.modern], true)) {
     try_whole_dialect(file.modern, device);
   }

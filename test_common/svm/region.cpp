@@ -2,15 +2,15 @@
 
 #include <algorithm>
 
+#include "base/os/memory.hpp"
 #include "test_common/check/checks.hpp"
-#include "test_common/os/memory.hpp"
 #include "test_common/svm/access.hpp"
 
 namespace usvm {
 
-Region::Region(Allocation memory, RouteSet avoided, size_t blank_offset, size_t blank_size)
+Region::Region(Allocation memory, PathSet avoided, size_t blank_offset, size_t blank_size)
     : Allocation(std::move(memory)), avoided_(avoided), expected_(noise(size())) {
-  if (routes(Direction::Write).empty()) return;  // it can still be passed to calls, though never compared
+  if (paths(Direction::Write).empty()) return;  // it can still be passed to calls, though never compared
   // On a CPU driver, small page faults would cost a large case more than all its copies.
   if (size() > (4 << 20) && home().device().is_cpu) os::prefer_huge_pages(begin(), size());
   const size_t blank_end = blank_offset + blank_size;
@@ -18,86 +18,69 @@ Region::Region(Allocation memory, RouteSet avoided, size_t blank_offset, size_t 
   if (blank_end < size()) write(blank_end, expected(blank_end, size() - blank_end));
 }
 
-Route Region::setup_route(Direction direction) const {
-  const std::vector<Route> legal = routes(direction);
+AccessPath Region::setup_path(Direction direction) const {
+  const std::vector<AccessPath> legal = paths(direction);
   if (legal.empty()) fail_setup(formatted("there is no way to {} {}", name_of(direction), type().label));
-  const auto allowed = std::ranges::find_if(legal, [&](Route route) { return !avoided_.contains(route); });
+  const auto allowed = std::ranges::find_if(legal, [&](AccessPath path) { return !avoided_.contains(path); });
   return allowed == legal.end() ? legal.front() : *allowed;
 }
 
-void Region::write(size_t offset, const Data& data, Route route) {
-  const SetupScope setup;
+void Region::write(size_t offset, const Data& data, AccessPath path) {
   const UseSession use(home());
-  STEP(clFinish(queue()));
-  write_by(route, *this, offset, data);
+  SETUP(clFinish(queue()));
+  write_by(kSetUp, path, *this, offset, data);
+  should_hold(offset, data);
+}
+
+void Region::write_fresh(Blame blame, AccessPath path, size_t offset, size_t size) {
+  const Data data = path == AccessPath::Fill ? repeated(random_bytes(1), size) : noise(size);
+  write_by(blame, path, *this, offset, data);
   should_hold(offset, data);
 }
 
 Bytes Region::read(size_t offset, size_t size) const {
-  const SetupScope setup;
   const UseSession use(home());
-  STEP(clFinish(queue()));
+  SETUP(clFinish(queue()));
   Bytes copy;
-  read_by(setup_route(Direction::Read), *this, offset, size,
+  read_by(kSetUp, setup_path(Direction::Read), *this, offset, size,
           [&](const std::uint8_t* bytes) { copy.assign(bytes, bytes + size); });
   return copy;
 }
 
-std::optional<std::string> Region::difference_by(Route route, size_t offset, size_t size) const {
-  std::optional<std::string> difference;
-  read_by(route, *this, offset, size,
-          [&](const std::uint8_t* bytes) { difference = describe_difference(expected(offset, size), bytes); });
-  return difference;
-}
-
-bool Region::holds_expected() const {
-  const SetupScope setup;
+std::optional<Difference> Region::difference(std::optional<AccessPath> reader) const {
   const UseSession use(home());
-  STEP(clFinish(queue()));
-  return !difference_by(setup_route(Direction::Read), 0, size());
+  if (!reader) SETUP(clFinish(queue()));
+  return compare_by(kSetUp, reader.value_or(setup_path(Direction::Read)), *this, 0, expected_);
 }
 
-bool Region::report(RequirementId id, Route reader, const std::optional<std::string>& difference) {
-  if (!difference) return expect(id, true, "");
-  const SetupScope setup;
-  const UseSession use(home());
-  settle();
-  // Should a route be what is broken, it fails here, and its own test names the fault.
-  scramble();
-  if (difference_by(reader, 0, size())) {
-    fail_setup(formatted("{} memory written by {} and read back by {} is not the same", type().label,
-                         name_of(setup_route(Direction::Write)), name_of(reader)));
+bool expect_contents(RequirementId id, Region& region, std::optional<AccessPath> reader) {
+  REQUIRE_OK(id, clFinish(queue()));
+  const AccessPath path = reader.value_or(region.setup_path(Direction::Read));
+  const std::optional<Difference> difference = region.difference(path);
+  if (difference) {
+    // Should a path be what is broken, it fails here, and its own test names the fault.
+    settle();
+    region.scramble();
+    if (const std::optional<Difference> again = region.difference(path)) {
+      fail_setup(formatted("{} memory written by {} and read back by {} is not the same", region.type().label,
+                           name_of(region.setup_path(Direction::Write)), name_of(path)),
+                 *again);
+    }
   }
-  return expect(id, false, "{}", *difference);
+  return expect_no_difference(id, difference);
 }
 
-bool expect_contents(RequirementId id, Region& region, std::optional<Route> reader) {
-  checking(id);
-  STEP(clFinish(queue()));
-  const Route route = reader.value_or(region.setup_route(Direction::Read));
-  std::optional<std::string> difference;
-  {
-    const SetupScope setup;
-    const UseSession use(region.home());
-    difference = region.difference_by(route, 0, region.size());
+bool expect_read_by(RequirementId id, AccessPath path, Region& region, size_t offset, size_t size) {
+  const std::optional<Difference> difference = compare_by(id, path, region, offset, region.expected(offset, size));
+  if (difference && region.setup_path(Direction::Read) != path) {
+    if (const auto otherwise = region.difference())
+      fail_setup(formatted("{} memory was not set up as intended", region.type().label), *otherwise);
   }
-  return region.report(id, route, difference);
+  return expect_no_difference(id, difference, difference ? formatted("read by {}: ", name_of(path)) : "");
 }
 
-bool expect_read_by(RequirementId id, Route route, Region& region, size_t offset, size_t size) {
-  checking(id);
-  const std::optional<std::string> difference = region.difference_by(route, offset, size);
-  if (!difference || region.setup_route(Direction::Read) == route)
-    return expect(id, !difference, "{}", difference.value_or(""));
-  if (!region.holds_expected()) fail_setup(formatted("{} memory was not set up as intended", region.type().label));
-  return expect(id, false, "read by {}: {}", name_of(route), *difference);
-}
-
-bool expect_written_by(RequirementId id, Route route, Region& region, size_t offset, size_t size) {
-  checking(id);
-  const Data data = noise(size);
-  write_by(route, region, offset, data);
-  region.should_hold(offset, data);
+bool expect_written_by(RequirementId id, AccessPath path, Region& region, size_t offset, size_t size) {
+  region.write_fresh(id, path, offset, size);
   return expect_contents(id, region);
 }
 

@@ -3,11 +3,14 @@
 #include <algorithm>
 #include <utility>
 
-#include "test_common/check/checks.hpp"
+#include "base/os/backtrace.hpp"
 #include "test_common/check/settings.hpp"
 
 namespace usvm {
 namespace {
+
+constexpr cl_command_queue_properties kQueueProperties[] = {0, CL_QUEUE_PROFILING_ENABLE,
+                                                            CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE};
 
 struct SharedSessions {
   std::vector<Device> sub_devices;
@@ -19,22 +22,21 @@ struct SharedSessions {
 // Never destroyed: by the time static destructors run, the driver may be gone.
 SharedSessions& shared = *new SharedSessions;
 std::vector<const Session*> live_sessions;
-std::vector<Gate*> live_gates;
+std::vector<UserEvent*> live_user_events;
 Session* chosen_session = nullptr;
 
 cl_context create_context(std::span<const cl_device_id> devices, cl_int& error) {
   const cl_context_properties properties[] = {CL_CONTEXT_PLATFORM,
                                               reinterpret_cast<cl_context_properties>(platform().device.platform), 0};
   expect_long_computation();
-  begin_step("clCreateContext");
-  return clCreateContext(properties, static_cast<cl_uint>(devices.size()), devices.data(), nullptr, nullptr, &error);
+  return UNDER(kSetUp, clCreateContext(properties, static_cast<cl_uint>(devices.size()), devices.data(), nullptr,
+                                       nullptr, &error));
 }
 
 cl::Context context_on(cl_device_id device) {
-  const SetupScope setup;
   cl_int error = kUnwrittenError;
   cl::Context context(create_context({&device, 1}, error));
-  finish_step(error);
+  expect_success(kSetUp, error);
   return context;
 }
 
@@ -47,37 +49,31 @@ Session::Session(const Device& device, Programs::Batching batching) : Session(de
 Session::Session(Device device, cl::Context context, std::shared_ptr<Programs> programs)
     : device_(std::move(device)), context_(std::move(context)), programs_(std::move(programs)) {
   live_sessions.push_back(this);
+  os::keep_backtrace_on_abort();
 }
 
 Session::~Session() { std::erase(live_sessions, this); }
 
 cl::CommandQueue make_queue(cl_context context, cl_device_id device, cl_command_queue_properties properties) {
-  const SetupScope setup;
-  cl_int error = kUnwrittenError;
-  cl::CommandQueue made(clCreateCommandQueue(context, device, properties, &error));
-  if (error != CL_SUCCESS) fail_setup("clCreateCommandQueue gave " + error_name(error));
-  return made;
+  return cl::CommandQueue(create(kSetUp, clCreateCommandQueue, context, device, properties));
 }
 
-cl_command_queue Session::lazy_queue(cl::CommandQueue& slot, cl_command_queue_properties properties) {
-  if (slot() == nullptr) slot = make_queue(context(), device_.id, properties);
-  return slot();
+cl_command_queue Session::lazy_queue(size_t index) {
+  if (queues_[index]() == nullptr) queues_[index] = make_queue(context(), device_.id, kQueueProperties[index]);
+  return queues_[index]();
 }
 
-cl_command_queue Session::queue() { return lazy_queue(queues_[0], 0); }
-cl_command_queue Session::second_queue() { return lazy_queue(queues_[1], CL_QUEUE_PROFILING_ENABLE); }
-cl_command_queue Session::out_of_order_queue() {
-  return lazy_queue(queues_[2], CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE);
+void Session::note_queues() const {
+  for (size_t index = 0; index < std::size(queues_); ++index) {
+    if (queues_[index]() != nullptr)
+      note::earlier_queue(queues_[index](), context(), device_.id, kQueueProperties[index]);
+  }
 }
 
 cl_mem Session::scratch_buffer(size_t size) {
   if (size > scratch_size_) {
-    const SetupScope setup;
     const size_t roomy = std::max<size_t>(size, 1 << 17);
-    cl_int error = kUnwrittenError;
-    scratch_size_ = 0;
-    scratch_ = cl::Buffer(clCreateBuffer(context(), CL_MEM_READ_WRITE, roomy, nullptr, &error));
-    if (error != CL_SUCCESS) fail_setup("clCreateBuffer gave " + error_name(error));
+    scratch_ = cl::Buffer(create(kSetUp, clCreateBuffer, context(), CL_MEM_READ_WRITE, roomy, nullptr));
     scratch_size_ = roomy;
   }
   return scratch_();
@@ -93,7 +89,7 @@ void Session::finish_queues() const {
   // One queue may wait for another, so all are flushed first.
   for (auto* call : {clFlush, clFinish}) {
     for (const cl::CommandQueue& queue : queues_) {
-      if (queue() != nullptr) call(queue());
+      if (queue() != nullptr) UNDER(kSetUp, call(queue()));
     }
   }
 }
@@ -119,14 +115,13 @@ Session& other_context() {
 }
 
 DevicePair::DevicePair(const Device& one, const Device& other) {
-  const SetupScope setup;
   const std::vector both{one.id, other.id};
   cl_int error = kUnwrittenError;
   const cl::Context context(create_context(both, error));
   if (error == CL_INVALID_DEVICE || error == CL_DEVICE_NOT_AVAILABLE) {
     skip_case("the two devices cannot share a context: " + error_name(error));
   }
-  finish_step(error);
+  expect_success(kSetUp, error);
   auto programs_for = [&](std::vector<cl_device_id> devices) {
     return std::make_shared<Programs>(context(), std::move(devices), Programs::Batching::EachFile);
   };
@@ -147,9 +142,8 @@ const std::vector<Device>& sub_devices() {
     const auto units = query_value<cl_uint>(clGetDeviceInfo, whole.id, CL_DEVICE_MAX_COMPUTE_UNITS);
     const cl_device_partition_property halves[] = {CL_DEVICE_PARTITION_EQUALLY, units / 2, 0};
     cl_device_id ids[3] = {};  // three units give three "halves"
-    const SetupScope setup;
-    begin_step("clCreateSubDevices");
-    const cl_int error = clCreateSubDevices(whole.id, halves, std::size(ids), ids, nullptr);
+
+    const cl_int error = UNDER(kSetUp, clCreateSubDevices(whole.id, halves, std::size(ids), ids, nullptr));
     if (error != CL_SUCCESS) skip_case("the device cannot be split in two: " + error_name(error));
     for (cl_device_id id : {ids[0], ids[1]})
       shared.sub_devices.push_back(describe_device(whole.platform, id, whole.extension_use));
@@ -166,26 +160,24 @@ DevicePair& two_devices() {
   return *shared.pair;
 }
 
-Gate::Gate() {
-  const SetupScope setup;
-  cl_int error = kUnwrittenError;
-  event_() = clCreateUserEvent(context(), &error);
-  if (error != CL_SUCCESS) fail_setup("clCreateUserEvent gave " + error_name(error));
-  live_gates.push_back(this);
+UserEvent::UserEvent() : event_(create(kSetUp, clCreateUserEvent, context())) { live_user_events.push_back(this); }
+
+UserEvent::~UserEvent() {
+  complete();
+  std::erase(live_user_events, this);
 }
 
-Gate::~Gate() {
-  open();
-  std::erase(live_gates, this);
-}
-
-cl_int Gate::open(cl_int status) {
-  return is_open_.exchange(true) ? CL_SUCCESS : clSetUserEventStatus(event(), status);
+cl_int UserEvent::complete(cl_int status) {
+  return is_set_.exchange(true) ? CL_SUCCESS : clSetUserEventStatus(event(), status);
 }
 
 void settle() {
-  for (Gate* gate : live_gates) gate->open();
+  for (UserEvent* each : live_user_events) each->complete();
   for (const Session* each : live_sessions) each->finish_queues();
+}
+
+void note_earlier_queues() {
+  for (const Session* each : live_sessions) each->note_queues();
 }
 
 void release_shared_sessions() {

@@ -27,9 +27,9 @@ class Session {
   cl_context context() const { return context_(); }
   cl_program program(const KernelFile& file) { return programs_->containing(file, device_); }
 
-  cl_command_queue queue();               // in order; set-up and reading back use it too
-  cl_command_queue second_queue();        // in order, with profiling
-  cl_command_queue out_of_order_queue();  // needs feature::out_of_order
+  cl_command_queue queue() { return lazy_queue(0); }               // in order; set-up and reading back use it too
+  cl_command_queue second_queue() { return lazy_queue(1); }        // in order, with profiling
+  cl_command_queue out_of_order_queue() { return lazy_queue(2); }  // needs feature::out_of_order
   // A buffer of at least this size, through which kernels move data for set-up.
   cl_mem scratch_buffer(size_t size);
 
@@ -39,9 +39,10 @@ class Session {
 
   // Waits for every queue, ignoring errors.
   void finish_queues() const;
+  void note_queues() const;
 
  private:
-  cl_command_queue lazy_queue(cl::CommandQueue& slot, cl_command_queue_properties properties);
+  cl_command_queue lazy_queue(size_t index);
 
   Device device_;
   std::vector<Capabilities> partner_table_;
@@ -86,25 +87,27 @@ DevicePair& two_devices();
 // Needs feature::partitionable.
 const std::vector<Device>& sub_devices();
 
-// A user event that holds commands back until it is opened, at the latest when it goes out of scope.
-class Gate {
+// Holds commands back until it is completed, at the latest when it goes out of scope.
+class UserEvent {
  public:
-  Gate();
-  Gate(const Gate&) = delete;
-  ~Gate();
+  UserEvent();
+  UserEvent(const UserEvent&) = delete;
+  ~UserEvent();
 
   cl_event event() const { return event_(); }
   const cl_event* list() const { return &event_(); }
   // Any thread may do this, once. A negative status terminates the commands that wait.
-  cl_int open(cl_int status = CL_COMPLETE);
+  cl_int complete(cl_int status = CL_COMPLETE);
 
  private:
   cl::Event event_;
-  std::atomic<bool> is_open_ = false;
+  std::atomic<bool> is_set_ = false;
 };
 
-// Opens every gate and waits for every queue, after which any memory may be freed.
+// Completes every user event and waits for every queue, after which any memory may be freed.
 void settle();
+// Tells the log what the queues of earlier cases are.
+void note_earlier_queues();
 void release_shared_sessions();
 
 }  // namespace usvm

@@ -17,6 +17,7 @@ SvmType make_type(std::string label, int index, Capabilities capabilities, Origi
   add(feature::checkable, is_checkable(capabilities));
   add(feature::host_accessible, type.has(common_type::kHostAccess));
   add(feature::fine_grain, type.has(common_type::Fine));
+  add(feature::fillable, is_fillable(type));
   add(feature::mappable, is_mappable(capabilities));
   add(feature::copyable,
       type.has(can::SingleAddressSpace) && has_any(capabilities, can::DeviceRead | can::DeviceWrite));
@@ -27,31 +28,37 @@ SvmType make_type(std::string label, int index, Capabilities capabilities, Origi
 
 }  // namespace
 
-std::string_view name_of(Route route) {
-  constexpr std::string_view kNames[] = {"host", "map", "copy", "kernel"};
-  return kNames[static_cast<size_t>(route)];
+std::string_view name_of(AccessPath path) {
+  constexpr std::string_view kNames[] = {"host", "map", "copy", "kernel", "fill", "transfer"};
+  return kNames[static_cast<size_t>(path)];
 }
 
 std::string_view name_of(Direction direction) { return direction == Direction::Read ? "read" : "write"; }
 
-std::vector<Route> legal_routes(Capabilities capabilities, cl_svm_alloc_access_flags_khr access, Direction direction) {
+std::vector<AccessPath> legal_paths(Capabilities capabilities, cl_svm_alloc_access_flags_khr access,
+                                    Direction direction) {
   const bool reads = direction == Direction::Read;
   const bool host_may =
       !has_any(access, reads ? CL_SVM_ALLOC_ACCESS_HOST_NOREAD_KHR : CL_SVM_ALLOC_ACCESS_HOST_NOWRITE_KHR);
   const bool device_may =
       has_all(capabilities, reads ? can::DeviceRead : can::DeviceWrite) &&
       !has_any(access, reads ? CL_SVM_ALLOC_ACCESS_DEVICE_NOREAD_KHR : CL_SVM_ALLOC_ACCESS_DEVICE_NOWRITE_KHR);
-  std::vector<Route> routes;
-  if (host_may && has_all(capabilities, reads ? can::HostRead : can::HostWrite)) routes.push_back(Route::Host);
-  if (host_may && is_mappable(capabilities)) routes.push_back(Route::Map);
-  if (device_may && has_all(capabilities, can::SingleAddressSpace)) routes.push_back(Route::Copy);
-  if (device_may) routes.push_back(Route::Kernel);
-  return routes;
+  std::vector<AccessPath> paths;
+  if (host_may && has_all(capabilities, reads ? can::HostRead : can::HostWrite)) paths.push_back(AccessPath::Host);
+  if (host_may && is_mappable(capabilities)) paths.push_back(AccessPath::Map);
+  if (device_may && has_all(capabilities, can::SingleAddressSpace)) paths.push_back(AccessPath::Copy);
+  if (device_may) paths.push_back(AccessPath::Kernel);
+  return paths;
+}
+
+bool is_fillable(const SvmType& type, cl_svm_alloc_access_flags_khr access) {
+  return type.origin != Origin::Malloc && type.has(can::DeviceWrite) &&
+         !has_any(access, CL_SVM_ALLOC_ACCESS_DEVICE_NOWRITE_KHR);
 }
 
 bool is_checkable(Capabilities capabilities, cl_svm_alloc_access_flags_khr access) {
-  return !legal_routes(capabilities, access, Direction::Read).empty() &&
-         !legal_routes(capabilities, access, Direction::Write).empty();
+  return !legal_paths(capabilities, access, Direction::Read).empty() &&
+         !legal_paths(capabilities, access, Direction::Write).empty();
 }
 
 std::vector<SvmType> svm_types(std::span<const Capabilities> table, cl_device_svm_capabilities core,
@@ -67,7 +74,7 @@ std::vector<SvmType> svm_types(std::span<const Capabilities> table, cl_device_sv
   Capabilities system = first_system == types.end() ? 0 : first_system->capabilities;
 
   const bool atomics = has_any(core, CL_DEVICE_SVM_ATOMICS);
-  const Capabilities fine = common_type::Fine | (atomics ? can::ConcurrentAtomic : 0);
+  const Capabilities fine = common_type::Fine | (atomics ? Capabilities{can::ConcurrentAtomic} : 0);
   if (has_any(core, CL_DEVICE_SVM_COARSE_GRAIN_BUFFER)) {
     types.push_back(make_type("core_coarse", -1, common_type::Coarse, Origin::CoreAlloc, device_features));
   }

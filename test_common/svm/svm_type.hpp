@@ -5,8 +5,8 @@
 #include <span>
 #include <vector>
 
-#include "test_common/base/unified_svm.h"
-#include "test_common/results/run.hpp"
+#include "base/formats/run.hpp"
+#include "base/unified_svm.h"
 
 namespace usvm {
 
@@ -21,17 +21,22 @@ struct SvmType : TypeDescription {
   cl_uint type_index() const { return static_cast<cl_uint>(index); }
 };
 
-// The ways in which a test can reach memory, in order of preference.
-enum class Route : std::uint8_t { Host, Map, Copy, Kernel };
+// The ways in which a test can reach memory. The first four move any bytes, and are in order of preference. A transfer
+// reads or writes a memory object; on a pointer it is a copy.
+enum class AccessPath : std::uint8_t { Host, Map, Copy, Kernel, Fill, Transfer };
 enum class Direction : std::uint8_t { Read, Write };
 
-std::string_view name_of(Route route);
+std::string_view name_of(AccessPath path);
 std::string_view name_of(Direction direction);
 
-// The routes that are legal for memory with these capabilities, allocated with these access flags.
-std::vector<Route> legal_routes(Capabilities capabilities, cl_svm_alloc_access_flags_khr access, Direction direction);
+// Those of the first four that are legal for memory with these capabilities, allocated with these access flags.
+std::vector<AccessPath> legal_paths(Capabilities capabilities, cl_svm_alloc_access_flags_khr access,
+                                    Direction direction);
 
-// Whether it has a route in each direction, so that a test can know its contents.
+// Filling memory from malloc is a requirement of its own, so no other test relies on it.
+bool is_fillable(const SvmType& type, cl_svm_alloc_access_flags_khr access = 0);
+
+// Whether it has a path in each direction, so that a test can know its contents.
 bool is_checkable(Capabilities capabilities, cl_svm_alloc_access_flags_khr access = 0);
 
 // The entries of the extension's table that are not 0, then whichever of core_coarse, core_fine and malloc exist.

@@ -21,6 +21,13 @@ bool divides(size_t divisor, size_t number) { return divisor != 0 && number % di
 
 }  // namespace
 
+void judge_attempt(Blame blame, cl_int code) {
+  if (code == CL_SUCCESS) return;
+  if (blame.is_set_up() || blame.is_binding()) end_case_unless(expect_success(blame, code));
+  end_all_blame();
+  throw Refusal{progress().log.at(start_of_checked_calls())->signature().name, code};
+}
+
 Pixels::Pixels(Name image, Range range) {
   const size_t unit = is_flat(image) ? kRowSize : kPixelSize;
   region[0] = kRowSize / kPixelSize;
@@ -28,8 +35,9 @@ Pixels::Pixels(Name image, Range range) {
   region[is_flat(image)] = range.size / unit;
 }
 
-Aliases::Aliases(Size size)
-    : memory_(type(), size == Size::Small ? kFieldSize : kLargeAllocation),
+Aliases::Aliases(Blame blame, Size size)
+    : blame_(blame),
+      memory_(type(), size == Size::Small ? kFieldSize : kLargeAllocation),
       field_(Allocation::borrow(type(), memory_.at(memory_.size() - kFieldSize), kFieldSize)),
       window_(shared_window()) {}
 
@@ -52,63 +60,61 @@ std::uint8_t* Aliases::start_of(Name name) const {
   return name == Name::InnerPointer || name == Name::InteriorBuffer ? field_.at(kInteriorOffset) : memory_.begin();
 }
 
-cl_mem Aliases::create_image(Name name, cl_int& error) {
+cl_mem Aliases::create_image(Name name) {
   const cl_image_format format = {CL_RGBA, CL_UNSIGNED_INT8};
   cl_image_desc shape = {CL_MEM_OBJECT_IMAGE1D_BUFFER, kFieldSize / kPixelSize};
   if (is_flat(name)) shape = {CL_MEM_OBJECT_IMAGE2D, kRowSize / kPixelSize, kFieldSize / kRowSize, 0, 0, kRowSize};
   const bool is_direct = name == Name::ImageOnPointer;
   if (!is_direct) shape.buffer = object(Name::Buffer);
-  begin_step("clCreateImage");
-  return clCreateImage(context(), CL_MEM_READ_WRITE | (is_direct ? CL_MEM_USE_HOST_PTR : 0), &format, &shape,
-                       is_direct ? memory_.begin() : nullptr, &error);
+  cl_int error = kUnwrittenError;
+  cl_mem made = UNDER(blame_, clCreateImage(context(), CL_MEM_READ_WRITE | (is_direct ? CL_MEM_USE_HOST_PTR : 0),
+                                            &format, &shape, is_direct ? memory_.begin() : nullptr, &error));
+  judge_attempt(blame_, error);
+  return made;
 }
 
-cl_mem Aliases::create(Name name, cl_int& error) {
-  if (is_image(name)) return create_image(name, error);
+cl_mem Aliases::create_buffer(Name name) {
   const size_t origin = start_of(name) - memory_.begin();
   const cl_buffer_region part = {origin, memory_.size() - origin};
   cl_mem parent = name == Name::SubBuffer ? object(Name::Buffer) : nullptr;
   // That these can be made is another requirement.
-  std::optional<SetupScope> setup;
-  if (type().origin == Origin::CoreAlloc && name != Name::InteriorBuffer) setup.emplace();
-  begin_step(parent != nullptr ? "clCreateSubBuffer" : "clCreateBuffer");
-  cl_mem made = parent != nullptr ? clCreateSubBuffer(parent, 0, CL_BUFFER_CREATE_TYPE_REGION, &part, &error)
-                                  : clCreateBuffer(context(), CL_MEM_USE_HOST_PTR, part.size, start_of(name), &error);
-  if (setup) finish_step(error);
+  const Blame blame = type().origin == Origin::CoreAlloc && name != Name::InteriorBuffer ? kSetUp : blame_;
+  cl_int error = kUnwrittenError;
+  cl_mem made = UNDER(blame, parent != nullptr
+                                 ? clCreateSubBuffer(parent, 0, CL_BUFFER_CREATE_TYPE_REGION, &part, &error)
+                                 : clCreateBuffer(context(), CL_MEM_USE_HOST_PTR, part.size, start_of(name), &error));
+  judge_attempt(blame, error);
   return made;
 }
 
 cl_mem Aliases::object(Name name) {
   if (is_pointer(name)) return nullptr;
-  if (!objects_.contains(name)) {
-    cl_int error = kUnwrittenError;
-    cl_mem made = create(name, error);
-    insist(is_image(name) ? "clCreateImage" : name == Name::SubBuffer ? "clCreateSubBuffer" : "clCreateBuffer", error);
-    objects_[name]() = made;
-  }
+  if (!objects_.contains(name))
+    objects_.emplace(name, cl::Memory(is_image(name) ? create_image(name) : create_buffer(name), false));
   return objects_[name]();
 }
 
-Mapping::Mapping(Aliases& aliases, Name name, Range range, cl_map_flags flags, const Slot& slot)
-    : queue_(slot.queue),
+Mapping::Mapping(Aliases& aliases, Name name, Range range, cl_map_flags flags, const Enqueue& how)
+    : blame_(aliases.blame()),
+      queue_(how.queue),
       object_(aliases.object(name)),
       size_(range.size),
       row_size_(is_flat(name) ? kRowSize : size_) {
   if (object_ == nullptr) {
+    ATTEMPT(blame_, svm_map(how, flags, aliases.field().at(range.offset), size_));
     address_ = aliases.field().at(range.offset);
-    ATTEMPT(clEnqueueSVMMap, queue_, slot.may_block, flags, address_, size_, slot.count(), slot.list(), slot.event);
     return;
   }
-  const char* function = is_image(name) ? "clEnqueueMapImage" : "clEnqueueMapBuffer";
   const Pixels pixels(name, range);
   cl_int error = kUnwrittenError;
-  begin_step(function);
-  address_ = is_image(name)
-                 ? clEnqueueMapImage(queue_, object_, slot.may_block, flags, pixels.origin, pixels.region, &row_pitch_,
-                                     nullptr, slot.count(), slot.list(), slot.event, &error)
-                 : clEnqueueMapBuffer(queue_, object_, slot.may_block, flags, aliases.offset_in(name, range.offset),
-                                      size_, slot.count(), slot.list(), slot.event, &error);
-  insist(function, error);
+  void* mapped = UNDER(
+      blame_, is_image(name)
+                  ? clEnqueueMapImage(queue_, object_, how.blocking, flags, pixels.origin, pixels.region, &row_pitch_,
+                                      nullptr, how.wait_count, how.wait_list, how.event, &error)
+                  : clEnqueueMapBuffer(queue_, object_, how.blocking, flags, aliases.offset_in(name, range.offset),
+                                       size_, how.wait_count, how.wait_list, how.event, &error));
+  judge_attempt(blame_, error);
+  address_ = static_cast<std::uint8_t*>(mapped);
 }
 
 Mapping::~Mapping() {
@@ -117,29 +123,23 @@ Mapping::~Mapping() {
   enqueue_unmap({queue_});
 }
 
-void Mapping::store(const std::uint8_t* bytes) const {
-  for (size_t row = 0; row < size_ / row_size_; ++row) {
-    std::copy_n(bytes + row * row_size_, row_size_, static_cast<std::uint8_t*>(address_) + row * row_pitch_);
-  }
+void Mapping::store(const Data& data) const {
+  for (size_t row = 0; row < size_ / row_size_; ++row)
+    UNDER(blame_, usvm::store(address_ + row * row_pitch_, data.slice(row * row_size_, row_size_)));
 }
 
-void Mapping::load(std::uint8_t* bytes) const {
-  for (size_t row = 0; row < size_ / row_size_; ++row) {
-    std::copy_n(static_cast<const std::uint8_t*>(address_) + row * row_pitch_, row_size_, bytes + row * row_size_);
-  }
+std::optional<Difference> Mapping::compare(const Data& expected) const {
+  std::optional<Difference> difference;
+  for (size_t row = 0; row < size_ / row_size_ && !difference; ++row)
+    difference = UNDER(blame_, usvm::compare(address_ + row * row_pitch_, expected.slice(row * row_size_, row_size_)));
+  return difference;
 }
 
-cl_int Mapping::enqueue_unmap(const Slot& slot) {
+cl_int Mapping::enqueue_unmap(const Enqueue& how) {
   void* address = std::exchange(address_, nullptr);
-  return object_ == nullptr
-             ? clEnqueueSVMUnmap(slot.queue, address, slot.count(), slot.list(), slot.event)
-             : clEnqueueUnmapMemObject(slot.queue, object_, address, slot.count(), slot.list(), slot.event);
+  return object_ == nullptr ? svm_unmap(how, address) : enqueue(how, clEnqueueUnmapMemObject, object_, address);
 }
 
-void Mapping::unmap(const Slot& slot) {
-  const char* function = object_ == nullptr ? "clEnqueueSVMUnmap" : "clEnqueueUnmapMemObject";
-  begin_step(function);
-  insist(function, enqueue_unmap(slot));
-}
+void Mapping::unmap(const Enqueue& how) { ATTEMPT(blame_, enqueue_unmap(how)); }
 
 }  // namespace usvm::scenario

@@ -6,22 +6,19 @@
 #include "generated/scenario_words.hpp"
 #include "test_conformance/support/sizes.hpp"
 
-// A call that the scenario cannot do without. What its failure means depends on the requirement's standing.
-#define ATTEMPT(function, ...) \
-  (::usvm::begin_step(#function), ::usvm::scenario::insist(#function, function(__VA_ARGS__)))
+// As REQUIRE_OK, but under an open row a call that fails throws a Refusal, so that the scenario can try other names.
+#define ATTEMPT(blame, ...) ::usvm::scenario::judge_attempt(blame, UNDER(blame, __VA_ARGS__))
 
 namespace usvm::scenario {
 
 struct Refusal {
-  const char* function;
+  std::string_view function;
   cl_int code;
 };
 
-inline void insist(const char* function, cl_int code) {
-  if (code != CL_SUCCESS) throw Refusal{function, code};
-}
+void judge_attempt(Blame blame, cl_int code);
 
-// Scenarios play in the last bytes of an allocation, since a driver may forget all but its start.
+// Scenarios use the last bytes of an allocation, since a driver may forget all but its start.
 inline constexpr size_t kFieldSize = 8 * KiB;
 inline constexpr size_t kPixelSize = 4;
 inline constexpr size_t kRowSize = 1 * KiB;
@@ -45,9 +42,11 @@ struct Pixels {
 
 class Aliases {
  public:
-  explicit Aliases(Size size);
+  // `blame` answers for every command on the memory.
+  Aliases(Blame blame, Size size);
   ~Aliases();
 
+  Blame blame() const { return blame_; }
   Region& field() { return field_; }
   // The part of the field that every name covers.
   Range window() const { return window_; }
@@ -60,46 +59,37 @@ class Aliases {
   size_t offset_in(Name name, size_t offset) const { return field_.at(offset) - start_of(name); }
 
  private:
-  cl_mem create(Name name, cl_int& error);
-  cl_mem create_image(Name name, cl_int& error);
+  cl_mem create_buffer(Name name);
+  cl_mem create_image(Name name);
 
+  Blame blame_;
   Allocation memory_;
   Region field_;
   Range window_;
   std::map<Name, cl::Memory> objects_;
 };
 
-// Where a command goes, and what it waits for.
-struct Slot {
-  cl_command_queue queue;
-  cl_event after = nullptr;
-  cl_event* event = nullptr;
-  cl_bool may_block = CL_FALSE;
-
-  cl_uint count() const { return after != nullptr ? 1 : 0; }
-  const cl_event* list() const { return after != nullptr ? &after : nullptr; }
-};
-
 // A range that is mapped by the function that suits the name.
 class Mapping {
  public:
-  Mapping(Aliases& aliases, Name name, Range range, cl_map_flags flags, const Slot& slot);
+  Mapping(Aliases& aliases, Name name, Range range, cl_map_flags flags, const Enqueue& how);
   Mapping(const Mapping&) = delete;
   ~Mapping();
 
-  void store(const std::uint8_t* bytes) const;
-  void load(std::uint8_t* bytes) const;
-  void unmap(const Slot& slot);
+  void store(const Data& data) const;
+  std::optional<Difference> compare(const Data& expected) const;
+  void unmap(const Enqueue& how);
 
  private:
-  cl_int enqueue_unmap(const Slot& slot);
+  cl_int enqueue_unmap(const Enqueue& how);
 
+  Blame blame_;
   cl_command_queue queue_;
   cl_mem object_;
   size_t size_;
   size_t row_size_;
   size_t row_pitch_ = 0;
-  void* address_ = nullptr;
+  std::uint8_t* address_ = nullptr;
 };
 
 }  // namespace usvm::scenario

@@ -5,17 +5,18 @@ namespace usvm::scenario {
 namespace {
 
 void observe_address(RequirementId id, Name name) {
-  Aliases aliases(Size::Small);
+  Aliases aliases(id, Size::Small);
   if (!aliases.offers(name)) return;
   const Kernel kernel(kernel::report_addresses);
   const cl::Buffer report = make_buffer(noise(2 * sizeof(void*)));
-  checking(id);
+
   try {
-    STEP(kernel.set_all(report, aliases.start_of(name), aliases.object(name)));
+    cl_mem object = aliases.object(name);
+    REQUIRE_OK(id, kernel.set_all(report, aliases.start_of(name), object));
   } catch (const Refusal& refusal) {
     return observe(id, formatted("{}: {} {}", name_of(name), refusal.function, acceptance(refusal.code)));
   }
-  STEP(kernel.run());
+  REQUIRE_OK(id, kernel.run());
   const Bytes seen = read_buffer(report(), 2 * sizeof(void*));
   const bool is_same = std::equal(seen.begin(), seen.begin() + sizeof(void*), seen.begin() + sizeof(void*));
   const bool uses_svm = query_value<cl_bool>(clGetMemObjectInfo, aliases.object(name), CL_MEM_USES_SVM_POINTER) != 0;
@@ -40,16 +41,12 @@ void observe_use(RequirementId id, std::string_view call, cl_int code, const std
   observe(id, formatted("{} {}{}", call, acceptance(code), outcome));
 }
 
-bool buffer_holds(cl_mem buffer, const Data& expected) {
-  return !expected.first_difference(read_buffer(buffer, expected.size()).data());
-}
-
 void try_as_initial_contents() {
   const RequirementId id = req::buffer_new_type_copy_host_ptr;
   const Region memory(type(), kPage);
   cl_int error = kUnwrittenError;
   const cl::Buffer buffer(UNDER(id, clCreateBuffer(context(), CL_MEM_COPY_HOST_PTR, kPage, memory.begin(), &error)));
-  observe_use(id, "clCreateBuffer", error, [&] { return buffer_holds(buffer(), memory.expected()); });
+  observe_use(id, "clCreateBuffer", error, [&] { return !compare_buffer(buffer(), memory.expected()); });
 }
 
 void try_as_side_of_image_transfers(Region& memory) {
@@ -65,7 +62,7 @@ void try_as_side_of_image_transfers(Region& memory) {
     return clEnqueueReadImage(queue(), image(), CL_TRUE, all.origin, all.region, 0, 0, bytes, 0, nullptr, nullptr);
   };
   memory.should_hold(0, Data(pixels));
-  observe_use(id, "clEnqueueReadImage", UNDER(id, read_into(memory.begin())), [&] { return memory.holds_expected(); });
+  observe_use(id, "clEnqueueReadImage", UNDER(id, read_into(memory.begin())), [&] { return !memory.difference(); });
   memory.scramble();
   error = UNDER(id, clEnqueueWriteImage(queue(), image(), CL_TRUE, all.origin, all.region, 0, 0, memory.begin(), 0,
                                         nullptr, nullptr));
@@ -82,10 +79,10 @@ void try_as_side_of_transfers() {
   const cl::Buffer buffer = make_buffer(memory.expected());
   cl_int error =
       UNDER(id, clEnqueueReadBuffer(queue(), buffer(), CL_TRUE, 0, kPage, memory.begin(), 0, nullptr, nullptr));
-  observe_use(id, "clEnqueueReadBuffer", error, [&] { return memory.holds_expected(); });
+  observe_use(id, "clEnqueueReadBuffer", error, [&] { return !memory.difference(); });
   memory.scramble();
   error = UNDER(id, clEnqueueWriteBuffer(queue(), buffer(), CL_TRUE, 0, kPage, memory.begin(), 0, nullptr, nullptr));
-  observe_use(id, "clEnqueueWriteBuffer", error, [&] { return buffer_holds(buffer(), memory.expected()); });
+  observe_use(id, "clEnqueueWriteBuffer", error, [&] { return !compare_buffer(buffer(), memory.expected()); });
   if (device().has(feature::images)) try_as_side_of_image_transfers(memory);
 }
 
@@ -97,18 +94,18 @@ void try_as_pattern() {
   const cl::Buffer buffer = make_buffer(noise(kPage));
   cl_int error =
       UNDER(id, clEnqueueFillBuffer(queue(), buffer(), pattern.begin(), kWidth, 0, kPage, 0, nullptr, nullptr));
-  observe_use(id, "clEnqueueFillBuffer", error, [&] { return buffer_holds(buffer(), filled); });
-  if (!type().has(can::DeviceWrite) || type().has(can::SystemAllocated)) return;
+  observe_use(id, "clEnqueueFillBuffer", error, [&] { return !compare_buffer(buffer(), filled); });
+  if (!is_fillable(type())) return;
   Region target(type(), kPage);
   target.should_hold(0, filled);
   error = UNDER(id, clEnqueueSVMMemFill(queue(), target.begin(), pattern.begin(), kWidth, kPage, 0, nullptr, nullptr));
-  observe_use(id, "clEnqueueSVMMemFill", error, [&] { return target.holds_expected(); });
+  observe_use(id, "clEnqueueSVMMemFill", error, [&] { return !target.difference(); });
 }
 
 // A driver may take the memory for the host's own, and crash if it is not.
-Scope if_host_accessible(RequirementId id) { return each_type(id & Condition(feature::host_accessible)); }
+Scope if_host_accessible(RequirementId id) { return each_type(id & feature::host_accessible); }
 Scope unless_host_accessible(RequirementId id) {
-  return each_type(id & Condition(feature::checkable) & !feature::host_accessible).in(Stage::Undefined);
+  return each_type(id & feature::checkable & !feature::host_accessible).in(Stage::Undefined);
 }
 
 USVM_TEST(buffer_new_type_copy_host_ptr, "Whether the extension's types can give a buffer its first contents",

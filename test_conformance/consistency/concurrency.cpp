@@ -8,7 +8,8 @@ namespace {
 
 void expect_no_loss(RequirementId id, const Contest& contest) {
   const ContestResult result = hold_contest(id, contest);
-  if (result.loss) return record_violation(id, formatted("between {}, {}", describe(contest.sides), *result.loss));
+  if (result.loss)
+    return record_violation(id, false, formatted("between {}, {}", describe(contest.sides), *result.loss));
   if (!result.overlap) return inconclusive(id, formatted("{} were not seen to overlap", describe(contest.sides)));
   record_holds(id);
   note_evidence(id, *result.overlap);
@@ -37,7 +38,7 @@ void check_neighbours(RequirementId id, Sides sides) {
 }
 
 USVM_TEST(concurrent_blocks, "The host and a kernel can write neighbouring atoms at once",
-          each_type(req::cap_concurrent& Condition(can::HostWrite)).in(Stage::Alone)) {
+          each_type(req::cap_concurrent& can::HostWrite).in(Stage::Alone)) {
   check_neighbours(req::cap_concurrent, Sides::HostAndDevice);
 }
 
@@ -57,7 +58,7 @@ USVM_TEST(concurrent_bytes_two_devices, "Two devices can write neighbouring byte
 }
 
 USVM_TEST(concurrent_counter, "The host and a kernel lose no atomic update",
-          each_type(req::cap_concurrent_atomic& Condition(feature::host_accessible)).in(Stage::Alone)) {
+          each_type(req::cap_concurrent_atomic& feature::host_accessible).in(Stage::Alone)) {
   expect_no_loss(req::cap_concurrent_atomic, {Sides::HostAndDevice});
 }
 
@@ -110,30 +111,30 @@ USVM_TEST(alias_2d_no_atomics, "What comes of atomics by the two names on memory
 
 USVM_TEST(sync_early_visibility, "Whether a kernel's plain stores reach the host before it ends",
           each_type(req::sync_early_visibility).in(Stage::Undefined)) {
-  const Track track(Sides::HostAndDevice, 0);
+  const RaceSetup setup(Sides::HostAndDevice, 0);
   const Allocation memory(type(), kPage);
-  Racers racers(track, track.contention_kernel(), memory.begin(), sizeof(ContentionReport));
-  checking(req::sync_early_visibility);
+  RaceKernels kernels(setup, setup.contention_kernel(), memory.begin(), sizeof(ContentionReport));
+
   size_t most_looks = 0;
-  for (unsigned attempt = 0; attempt < (track.is_on_cpu(0) ? 64 : 8); ++attempt) {
+  for (unsigned attempt = 0; attempt < (setup.is_on_cpu(0) ? 64 : 8); ++attempt) {
     const unsigned steps = 1 << std::min(14 + attempt, 22U);
-    racers.start(ContentionPlan{.steps = steps, .block_size = 1, .block_count = 1});
+    kernels.start(req::sync_early_visibility, ContentionPlan{.steps = steps, .block_size = 1, .block_count = 1});
     const Deadline watch;
     size_t changes = 0;
     size_t looks = 0;
     std::uint8_t last = 0;
-    for (cl_int status = CL_QUEUED; status > CL_COMPLETE && !watch.has_passed(); status = racers.status(0)) {
+    for (cl_int status = CL_QUEUED; status > CL_COMPLETE && !watch.has_passed(); status = kernels.status(0)) {
       const std::uint8_t now = *static_cast<volatile std::uint8_t*>(memory.begin());
       changes += std::exchange(last, now) != now;
       looks += status == CL_RUNNING;
     }
-    racers.finish();
+    kernels.finish(req::sync_early_visibility);
     // What the byte held at first and holds at last accounts for two.
     if (changes > 2) return observe(req::sync_early_visibility, "stores reach the host while the kernel runs");
     most_looks = std::max(most_looks, looks);
   }
   // A CPU has no cache that could hold a store back, so there the two sides only took turns.
-  if (most_looks < 100 || track.is_on_cpu(0)) {
+  if (most_looks < 100 || setup.is_on_cpu(0)) {
     return inconclusive(req::sync_early_visibility, "the host was not seen to look while the kernel ran");
   }
   observe(req::sync_early_visibility, "no store reached the host before the kernel ended");

@@ -3,7 +3,7 @@
 #include <cstring>
 #include <thread>
 
-#include "test_common/os/process.hpp"
+#include "base/os/process.hpp"
 
 namespace usvm::race {
 namespace {
@@ -20,11 +20,11 @@ class Contention {
   Contention(RequirementId id, const Contest& contest, const SvmType& memory_type)
       : id_(id),
         contest_(contest),
-        track_(contest.sides, needed()),
+        setup_(contest.sides, needed()),
         plan_(first_plan()),
         memory_(memory_type, plan_.first_block + (plan_.block_count + 1) * plan_.block_size + kLineSize),
         buffer_(contest.through_buffer ? make_buffer_on(memory_.begin(), memory_.size()) : cl::Buffer()),
-        racers_(track_, track_.contention_kernel(), memory_.begin(), sizeof(ContentionReport), buffer_()) {
+        kernels_(setup_, setup_.contention_kernel(), memory_.begin(), sizeof(ContentionReport), buffer_()) {
     if (plan_.block_size != 0) {
       plan_.first_block += -reinterpret_cast<std::uintptr_t>(memory_.at(plan_.first_block)) % plan_.block_size;
     }
@@ -33,9 +33,8 @@ class Contention {
   ~Contention() { settle(); }
 
   ContestResult run() {
-    checking(id_);
-    racers_.start(plan_);  // with no steps, since a first launch may compile
-    racers_.finish();
+    kernels_.start(id_, plan_);  // with no steps, since a first launch may compile
+    kernels_.finish(id_);
     const Deadline deadline;
     ContestResult result;
     unsigned proofs = 0;
@@ -58,14 +57,15 @@ class Contention {
   static unsigned proofs_wanted() { return settings().thorough ? 100 : 1; }
 
   Capabilities needed() const {
-    return can::DeviceWrite | (contest_.block_size != 0 ? can::Concurrent : can::ConcurrentAtomic | can::DeviceRead);
+    return can::DeviceWrite |
+           (contest_.block_size != 0 ? Capabilities{can::Concurrent} : can::ConcurrentAtomic | can::DeviceRead);
   }
   bool may_read() const {
-    return track_.all_have(can::DeviceRead) && (track_.kernel_count() == 2 || type().has(can::HostRead));
+    return setup_.all_have(can::DeviceRead) && (setup_.kernel_count() == 2 || type().has(can::HostRead));
   }
   bool has_shared_atomics() const {
-    return contest_.sides != Sides::TwoKernels && may_read() && track_.all_have(can::ConcurrentAtomic) &&
-           track_.all_have(feature::all_devices_scope);
+    return contest_.sides != Sides::TwoKernels && may_read() && setup_.all_have(can::ConcurrentAtomic) &&
+           setup_.all_have(feature::all_devices_scope);
   }
 
   // The counters have a block to themselves, and the others lie across a page's end.
@@ -83,13 +83,14 @@ class Contention {
   }
 
   std::optional<std::string> run_once(const Deadline& deadline) {
-    if (plan_.uses_counters) memory_.write(0, Data(Bytes(kCounterCount * sizeof(cl_uint))));
+    if (plan_.uses_counters) memory_.write(0, zeros(kCounterCount * sizeof(cl_uint)));
     reports_[1] = {};
-    checking(id_);
-    racers_.start(plan_);
-    const unsigned seen_running = track_.kernel_count() == 1 ? take_host_steps(deadline) : watch_both(deadline);
-    racers_.finish();
-    for (size_t side = 0; side < track_.kernel_count(); ++side) racers_.read_report(side, &reports_[side]);
+
+    kernels_.start(id_, plan_);
+    const unsigned seen_running =
+        UNDER(id_, setup_.kernel_count() == 1 ? take_host_steps(deadline) : watch_both(deadline));
+    kernels_.finish(id_);
+    for (size_t side = 0; side < setup_.kernel_count(); ++side) kernels_.read_report(side, &reports_[side]);
 
     const unsigned interruptions = std::min(reports_[0].interruptions, reports_[1].interruptions);
     if (plan_.uses_counters) {
@@ -98,7 +99,7 @@ class Contention {
                        reports_[0].steps + reports_[1].steps);
     }
     // Without atomics no side may look at the other's progress, so the events are the only witness.
-    if (seen_running < 2 || (track_.is_on_cpu(0) && os::usable_cpu_count() < 2)) return {};
+    if (seen_running < 2 || (setup_.is_on_cpu(0) && os::usable_cpu_count() < 2)) return {};
     return formatted("{} were seen running together {} times, by CL_RUNNING", describe(contest_.sides), seen_running);
   }
 
@@ -107,11 +108,11 @@ class Contention {
     plan.side = 1;
     plan.steps = kStepsBetweenPolls;
     unsigned seen_running = 0;
-    begin_step("the host's side of the race");
+
     cl_int status = CL_QUEUED;
     do {
       contend(memory_.begin(), plan, &reports_[1]);
-      status = racers_.status(0);
+      status = kernels_.status(0);
       seen_running += status == CL_RUNNING;
       tick();
     } while (status > CL_COMPLETE && !deadline.has_passed());
@@ -120,9 +121,9 @@ class Contention {
 
   unsigned watch_both(const Deadline& deadline) const {
     unsigned seen_running = 0;
-    while (!plan_.uses_counters && racers_.status(0) > CL_COMPLETE && !deadline.has_passed()) {
+    while (!plan_.uses_counters && kernels_.status(0) > CL_COMPLETE && !deadline.has_passed()) {
       seen_running +=
-          racers_.status(0) == CL_RUNNING && racers_.status(1) == CL_RUNNING && racers_.status(0) == CL_RUNNING;
+          kernels_.status(0) == CL_RUNNING && kernels_.status(1) == CL_RUNNING && kernels_.status(0) == CL_RUNNING;
       std::this_thread::sleep_for(std::chrono::microseconds(20));
       tick();
     }
@@ -156,19 +157,19 @@ class Contention {
       first[0] = first[plan_.block_size - 1] = (plan_.may_read ? first[0] : 0) + reports_[block % 2].steps;
     }
     memory_.should_hold(0, Data(expected));
-    const std::optional<std::string> difference = describe_difference(memory_.expected(), found.data());
-    if (!difference) return {};
+    const std::optional<size_t> first = memory_.expected().first_difference(found.data());
+    if (!first) return {};
     return formatted("in alternate blocks of {} bytes from byte {}, the first of them a kernel's: {}", plan_.block_size,
-                     plan_.first_block, *difference);
+                     plan_.first_block, describe_difference(memory_.expected(), found.data(), *first));
   }
 
   RequirementId id_;
   Contest contest_;
-  Track track_;
+  RaceSetup setup_;
   ContentionPlan plan_;
   Region memory_;
   cl::Buffer buffer_;
-  Racers racers_;
+  RaceKernels kernels_;
   ContentionReport reports_[2] = {};
 };
 

@@ -1,7 +1,7 @@
 // One write, one way of ordering, and one read.
 #pragma once
 
-#include "test_conformance/consistency/party.hpp"
+#include "test_conformance/consistency/accessor.hpp"
 
 namespace usvm::scenario {
 
@@ -16,22 +16,22 @@ struct MapUse {
 struct HandOver {
   Aliases& aliases;
   Staging& staging;
-  Party& writer;
-  Party& reader;
+  Accessor& writer;
+  Accessor& reader;
   Order order;
   Session& from;  // the writer's
   Session& to;    // the reader's
 
   // Holds the write back for as long as it can, so that a reader which does not wait for it gets old bytes.
   bool holds_back = false;
-  Party* neighbour = nullptr;  // writes half of the range, on another queue
+  Accessor* neighbour = nullptr;  // writes half of the range, on another queue
   std::optional<Name> mapped;
   MapUse map_use;
 };
 
 struct Handed {
   Range written;
-  const std::uint8_t* window;  // as the reader found it
+  std::optional<Difference> difference;
 };
 
 // Leaves every queue empty, unless it throws a Refusal.

@@ -34,27 +34,27 @@ struct SideReport {
   std::uint8_t outcomes[kMostInstances + 1];
 };
 
-bool has_fences(const Track& track, size_t side) {
-  const Device& one = track.session_of(side).device();
+bool has_fences(const RaceSetup& setup, size_t side) {
+  const Device& one = setup.session_of(side).device();
   const cl_bitfield scope =
-      track.sides() == Sides::TwoKernels ? CL_DEVICE_ATOMIC_SCOPE_DEVICE : CL_DEVICE_ATOMIC_SCOPE_ALL_DEVICES;
+      setup.sides() == Sides::TwoKernels ? CL_DEVICE_ATOMIC_SCOPE_DEVICE : CL_DEVICE_ATOMIC_SCOPE_ALL_DEVICES;
   return one.has(feature::opencl_2x) ||
          has_all(query_value<cl_bitfield>(clGetDeviceInfo, one.id, CL_DEVICE_ATOMIC_FENCE_CAPABILITIES), scope);
 }
 
-bool can_run(const Track& track, const LitmusVariant& variant) {
-  if (variant.order == "fences" && !(has_fences(track, 0) && has_fences(track, 1))) return false;
-  return variant.needs.empty() || track.all_have(Feature{variant.needs});
+bool can_run(const RaceSetup& setup, const LitmusVariant& variant) {
+  if (variant.order == "fences" && !(has_fences(setup, 0) && has_fences(setup, 1))) return false;
+  return variant.needs.empty() || setup.all_have(Feature{variant.needs});
 }
 
 class LitmusRun {
  public:
   explicit LitmusRun(Sides sides)
-      : track_(sides, can::ConcurrentAtomic | can::DeviceRead | can::DeviceWrite),
+      : setup_(sides, can::ConcurrentAtomic | can::DeviceRead | can::DeviceWrite),
         memory_(type(), (kLitmusLocations + 1) * kLitmusPage),
-        racers_(track_, litmus_kernel(), memory_.begin(), sizeof(SideReport)) {
+        kernels_(setup_, litmus_kernel(), memory_.begin(), sizeof(SideReport)) {
     for (size_t index = 0; index < kVariantCount; ++index) {
-      if (!can_run(track_, kLitmusVariants[index])) continue;
+      if (!can_run(setup_, kLitmusVariants[index])) continue;
       plan_.variants |= 1U << index;
       schedule_.insert(schedule_.end(), 2, index);
     }
@@ -62,14 +62,14 @@ class LitmusRun {
 
   void run() {
     for (size_t index : schedule_) {
-      if (const std::optional<RequirementId> id = governing(kLitmusVariants[index])) checking(*id);
+      if (const std::optional<RequirementId> id = governing(kLitmusVariants[index])) blame_ = *id;
     }
-    racers_.start(plan_);  // with no repeats, since a first launch may compile
-    racers_.finish();
+    kernels_.start(blame_, plan_);  // with no repeats, since a first launch may compile
+    kernels_.finish(blame_);
     const Deadline deadline;
     plan_.repeats = kRepeats;
     // Milliseconds on a CPU, and a fraction of a second across a bus.
-    plan_.spins = track_.is_on_cpu(0) ? 1 << 22 : 1 << 18;
+    plan_.spins = setup_.is_on_cpu(0) ? 1 << 22 : 1 << 18;
     do run_once(deadline);
     while (!is_enough() && !deadline.has_passed());
     Deadline::learn(scores_[schedule_.back()].proven != 0);
@@ -78,35 +78,34 @@ class LitmusRun {
 
  private:
   KernelId litmus_kernel() const {
-    if (track_.sides() == Sides::TwoKernels) return kernel::litmus_one_device;
-    if (!track_.all_have(feature::all_devices_scope)) skip_case("the second device lacks the all-devices scope");
+    if (setup_.sides() == Sides::TwoKernels) return kernel::litmus_one_device;
+    if (!setup_.all_have(feature::all_devices_scope)) skip_case("the second device lacks the all-devices scope");
     return kernel::litmus_all_devices;
   }
 
   std::optional<RequirementId> governing(const LitmusVariant& variant) const {
     for (RequirementId id : variant.requirements) {
-      if ((id == req::sync_kernels_one_device) != (track_.sides() == Sides::TwoKernels)) continue;
+      if ((id == req::sync_kernels_one_device) != (setup_.sides() == Sides::TwoKernels)) continue;
       if (applies(id)) return id;
     }
     return {};
   }
 
   void take_host_side(const Deadline& deadline, SideReport& report) const {
-    begin_step("the host's side of the litmus tests");
-    while (!has_arrived(memory_.begin(), 0) && racers_.status(0) > CL_COMPLETE && !deadline.has_passed()) tick();
+    while (!has_arrived(memory_.begin(), 0) && kernels_.status(0) > CL_COMPLETE && !deadline.has_passed()) tick();
     LitmusPlan plan = plan_;
     plan.side = 1;
-    plan.spins = track_.is_on_cpu(0) ? plan.spins : 1 << 26;
+    plan.spins = setup_.is_on_cpu(0) ? plan.spins : 1 << 26;
     report.completed = run_instances(memory_.begin(), report.outcomes, plan);
   }
 
   void run_once(const Deadline& deadline) {
-    memory_.write(0, Data(Bytes(memory_.size())));
+    memory_.write(0, zeros(memory_.size()));
     SideReport reports[2];
-    racers_.start(plan_);
-    if (track_.kernel_count() == 1) take_host_side(deadline, reports[1]);
-    racers_.finish();
-    for (size_t side = 0; side < track_.kernel_count(); ++side) racers_.read_report(side, &reports[side]);
+    kernels_.start(blame_, plan_);
+    if (setup_.kernel_count() == 1) UNDER(blame_, take_host_side(deadline, reports[1]));
+    kernels_.finish(blame_);
+    for (size_t side = 0; side < setup_.kernel_count(); ++side) kernels_.read_report(side, &reports[side]);
 
     // An instance that either side gave up on is discarded.
     const size_t completed = std::min(reports[0].completed, reports[1].completed);
@@ -142,11 +141,11 @@ class LitmusRun {
     size_t twin = index;
     while (!kLitmusVariants[twin].is_twin) ++twin;
     const Score& score = scores_[index];
-    const std::string title = formatted("{} ({}) between {}", variant.name, variant.order, describe(track_.sides()));
+    const std::string title = formatted("{} ({}) between {}", variant.name, variant.order, describe(setup_.sides()));
     const std::string counts = formatted("{}: {} forbidden in {}, twin {} in {}", title, score.weak, score.run,
                                          scores_[twin].weak, scores_[twin].run);
     if (score.weak == 0 && score.proven == 0) {
-      inconclusive(*id, formatted("{} were not seen to overlap", describe(track_.sides())));
+      inconclusive(*id, formatted("{} were not seen to overlap", describe(setup_.sides())));
     } else if (!requirement(*id).binding()) {
       observe(*id,
               formatted("{}: {} {} its weak outcome", type().label, title, score.weak != 0 ? "shows" : "never shows"));
@@ -155,21 +154,24 @@ class LitmusRun {
     }
   }
 
-  Track track_;
+  Blame blame_;
+  RaceSetup setup_;
   Region memory_;
-  Racers racers_;
+  RaceKernels kernels_;
   LitmusPlan plan_ = {};
   std::vector<size_t> schedule_;  // the variant of each instance in one repeat
   Score scores_[kVariantCount];
 };
 
 USVM_TEST(concurrent_atomic_order, "Atomics order accesses between the host and a kernel",
-          each_type(req::cap_concurrent_atomic& Condition(feature::host_accessible)).in(Stage::Alone)) {
+          each_type(req::cap_concurrent_atomic& feature::host_accessible)
+              .in(Stage::Alone)
+              .checks(req::cap_concurrent_atomic_order, req::sync_new_types)) {
   LitmusRun(Sides::HostAndDevice).run();
 }
 
 USVM_TEST(concurrent_atomic_order_two_devices, "Atomics order accesses between two devices",
-          on_two_devices(req::cap_concurrent_atomic)) {
+          on_two_devices(req::cap_concurrent_atomic).checks(req::cap_concurrent_atomic_order, req::sync_new_types)) {
   LitmusRun(Sides::TwoDevices).run();
 }
 
@@ -184,7 +186,7 @@ USVM_TEST(concurrent_atomic_order_core_two_devices, "Atomics order accesses to f
 }
 
 USVM_TEST(concurrent_kernels_order, "Atomics at device scope order accesses between two kernels",
-          each_type(req::sync_kernels_one_device& Condition(feature::device_scope)).in(Stage::Alone)) {
+          each_type(req::sync_kernels_one_device& feature::device_scope).in(Stage::Alone)) {
   if (!settings().thorough) skip_case("it takes a program of its own, so it needs --thorough");
   LitmusRun(Sides::TwoKernels).run();
 }

@@ -1,6 +1,6 @@
 #include "test_conformance/consistency/race.hpp"
 
-#include "test_common/os/process.hpp"
+#include "base/os/process.hpp"
 
 namespace usvm::race {
 namespace {
@@ -25,64 +25,62 @@ std::string_view describe(Sides sides) {
   return kWords[static_cast<size_t>(sides)];
 }
 
-Track::Track(Sides sides, Capabilities needed)
+RaceSetup::RaceSetup(Sides sides, Capabilities needed)
     : sides_(sides), sessions_{session_for(sides, 0), session_for(sides, 1)}, use_(*sessions_[0]) {
+  rule_out_reproducer("the failure needs a race between two sides");
   if (sides == Sides::TwoDevices && !all_have(needed | can::ContextAccess)) {
     skip_case("the second device cannot use this memory in the same way");
   }
 }
 
-bool Track::all_have(Feature feature) const {
+bool RaceSetup::all_have(Feature feature) const {
   return sessions_[0]->device().has(feature) && sessions_[1]->device().has(feature);
 }
 
-bool Track::all_have(Capabilities capabilities) const {
+bool RaceSetup::all_have(Capabilities capabilities) const {
   const SvmType* other = sessions_[1]->device().counterpart(type());
   return type().has(capabilities) && other != nullptr && other->has(capabilities);
 }
 
-bool Track::is_on_cpu(size_t side) const {
-  return side >= kernel_count() ||
-         has_any(query_value<cl_device_type>(clGetDeviceInfo, sessions_[side]->device().id, CL_DEVICE_TYPE),
-                 CL_DEVICE_TYPE_CPU);
-}
+bool RaceSetup::is_on_cpu(size_t side) const { return side >= kernel_count() || sessions_[side]->device().is_cpu; }
 
-Racers::Racers(const Track& track, KernelId id, std::uint8_t* memory, size_t report_size, cl_mem alias)
+RaceKernels::RaceKernels(const RaceSetup& setup, KernelId id, std::uint8_t* memory, size_t report_size, cl_mem alias)
     : report_size_(report_size) {
-  for (size_t side = 0; side < track.kernel_count(); ++side) {
-    const UseSession use(track.session_of(side));
-    const bool shares_device = side == 1 && track.sides() == Sides::TwoKernels;
-    racers_.push_back(
+  for (size_t side = 0; side < setup.kernel_count(); ++side) {
+    const UseSession use(setup.session_of(side));
+    const bool shares_device = side == 1 && setup.sides() == Sides::TwoKernels;
+    kernels_.push_back(
         {Kernel(id), shares_device ? session().second_queue() : queue(), make_buffer(noise(report_size))});
-    const Racer& racer = racers_.back();
-    SETUP(side == 0 && alias != nullptr ? racer.kernel.set_all(alias, racer.report)
-                                        : racer.kernel.set_all(memory, racer.report));
+    const Side& each = kernels_.back();
+    SETUP(side == 0 && alias != nullptr ? each.kernel.set_all(alias, each.report)
+                                        : each.kernel.set_all(memory, each.report));
   }
 }
 
-void Racers::launch() {
-  // Two kernels start from one gate, lest the first be over before the second is enqueued.
-  std::optional<Gate> gate;
-  if (racers_.size() == 2) gate.emplace();
-  for (Racer& racer : racers_) {
-    racer.event = cl::Event();
-    const std::span wait_list(gate ? gate->list() : nullptr, gate ? 1 : 0);
-    STEP(racer.kernel.enqueue({.queue = racer.queue, .wait_list = wait_list, .event = &racer.event()}));
-    STEP(clFlush(racer.queue));
+void RaceKernels::launch(Blame blame) {
+  // Two kernels start from one user event, lest the first be over before the second is enqueued.
+  std::optional<UserEvent> blocker;
+  if (kernels_.size() == 2) blocker.emplace();
+  for (Side& each : kernels_) {
+    each.event = cl::Event();
+
+    REQUIRE_OK(blame, each.kernel.enqueue(Enqueue{.queue = each.queue, .event = &each.event()}.after(
+                          blocker ? blocker->list() : nullptr)));
+    REQUIRE_OK(blame, clFlush(each.queue));
   }
 }
 
-cl_int Racers::status(size_t side) const {
-  return query_value<cl_int>(clGetEventInfo, racers_[side].event(), CL_EVENT_COMMAND_EXECUTION_STATUS);
+cl_int RaceKernels::status(size_t side) const {
+  return query_value<cl_int>(clGetEventInfo, kernels_[side].event(), CL_EVENT_COMMAND_EXECUTION_STATUS);
 }
 
-void Racers::finish() const {
-  for (const Racer& racer : racers_) STEP(clFinish(racer.queue));
+void RaceKernels::finish(Blame blame) const {
+  for (const Side& each : kernels_) REQUIRE_OK(blame, clFinish(each.queue));
 }
 
-void Racers::read_report(size_t side, void* report) const {
-  const Racer& racer = racers_[side];
-  SETUP(clEnqueueReadBuffer(racer.queue, racer.report(), CL_TRUE, 0, report_size_, report, 0, nullptr, nullptr));
+void RaceKernels::read_report(size_t side, void* report) const {
+  const Side& each = kernels_[side];
+  SETUP(clEnqueueReadBuffer(each.queue, each.report(), CL_TRUE, 0, report_size_, report, 0, nullptr, nullptr));
 }
 
 Deadline::Deadline() {

@@ -12,14 +12,14 @@ enum class Sides : std::uint8_t { HostAndDevice, TwoDevices, TwoKernels };
 std::string_view describe(Sides sides);
 
 inline Scope on_two_devices(RequirementId id) {
-  return each_type(id & Condition(feature::shared_by_two) & can::ContextAccess).in(Stage::Alone);
+  return each_type(id & feature::shared_by_two & can::ContextAccess).in(Stage::Alone);
 }
 
 // Where the sides run. While it is alive, the session is that of side 0, which is always a kernel.
-class Track {
+class RaceSetup {
  public:
   // Skips the case if side 1 is a device whose view of the type lacks one of these capabilities.
-  Track(Sides sides, Capabilities needed);
+  RaceSetup(Sides sides, Capabilities needed);
 
   Sides sides() const { return sides_; }
   size_t kernel_count() const { return sides_ == Sides::HostAndDevice ? 1 : 2; }
@@ -39,32 +39,32 @@ class Track {
 };
 
 // The kernels of a race. Each takes the memory, a buffer for its report, and its plan.
-class Racers {
+class RaceKernels {
  public:
   // With an `alias`, side 0 has the memory by that name.
-  Racers(const Track& track, KernelId id, std::uint8_t* memory, size_t report_size, cl_mem alias = nullptr);
+  RaceKernels(const RaceSetup& setup, KernelId id, std::uint8_t* memory, size_t report_size, cl_mem alias = nullptr);
 
   template <class Plan>
-  void start(Plan plan) {
-    for (plan.side = 0; plan.side < racers_.size(); ++plan.side) SETUP(racers_[plan.side].kernel.set(2, plan));
-    launch();
+  void start(Blame blame, Plan plan) {
+    for (plan.side = 0; plan.side < kernels_.size(); ++plan.side) SETUP(kernels_[plan.side].kernel.set(2, plan));
+    launch(blame);
   }
 
   cl_int status(size_t side) const;
-  void finish() const;
+  void finish(Blame blame) const;
   void read_report(size_t side, void* report) const;
 
  private:
-  struct Racer {
+  struct Side {
     Kernel kernel;
     cl_command_queue queue;
     cl::Buffer report;
     cl::Event event;
   };
 
-  void launch();
+  void launch(Blame blame);
 
-  std::vector<Racer> racers_;
+  std::vector<Side> kernels_;
   size_t report_size_;
 };
 

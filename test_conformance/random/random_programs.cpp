@@ -1,53 +1,50 @@
 // Random programs, for the faults that need a history of calls. The runner shrinks one that fails.
 #include <charconv>
 
-#include "test_common/os/process.hpp"
-#include "test_common/programs/generator.hpp"
-#include "test_common/programs/interpreter.hpp"
-#include "test_common/programs/notebook.hpp"
-#include "test_common/programs/oracle.hpp"
+#include "base/os/process.hpp"
+#include "test_common/registry/test.hpp"
+#include "test_conformance/random/generator.hpp"
+#include "test_conformance/random/interpreter.hpp"
+#include "test_conformance/random/oracle.hpp"
+#include "test_conformance/random/search_state.hpp"
+#include "test_conformance/random/soak.hpp"
 
 namespace usvm {
 namespace {
 
-using programs::kSuspects;
-using programs::notebook;
-using programs::Partner;
+using programs::kRequirements;
+using programs::search_state;
+
 using programs::Target;
-using programs::Venue;
+using programs::TargetObjects;
 
 bool is_long_search() { return settings().thorough || settings().soak_seconds > 0; }
 
-programs::Suspects suspects_on(const SvmType& memory) {
-  programs::Suspects applicable = 0;
-  for (RequirementId id : kSuspects) applicable |= programs::suspect(id, applies(id, memory));
+programs::RequirementSet requirements_on(const SvmType& memory) {
+  programs::RequirementSet applicable = 0;
+  for (RequirementId id : kRequirements) applicable |= programs::set_of(id, applies(id, memory));
   return applicable;
 }
 
-Target target_for(const Venue& venue) {
+Target target_for(const TargetObjects& objects) {
   Target target{.largest_data_type = static_cast<std::uint32_t>(device().largest_data_type),
-                .group_size = static_cast<std::uint32_t>(device().group_size),
+
                 .queue_count = device().has(feature::out_of_order) ? 3U : 2U,
                 .has_kernels = true,
                 .has_one_address_space = device().has(feature::one_address_space),
                 .has_large_sizes = is_long_search()};
-  for (const SvmType* each : std::span(venue.types).first(std::min(venue.types.size(), target.types.size()))) {
-    programs::MemoryType& added = target.types[target.type_count++];
-    added = {{}, each->origin, each->index, each->capabilities, each->core_flags, suspects_on(*each)};
-    added.label.set(each->label);
+  for (const SvmType* each : std::span(objects.types).first(std::min(objects.types.size(), target.types.size()))) {
+    target.types[target.type_count++] = {each->origin, each->index, each->capabilities, requirements_on(*each)};
   }
   return target;
 }
 
-bool passes(const programs::Program& program, const Target& target, const Venue& venue) {
-  programs::Notes& notes = notebook().notes;
-  const programs::Script script = programs::compile(program, target, notebook().order.search.avoided).script;
+bool passes(const programs::Program& program, const Target& target, const TargetObjects& objects) {
+  programs::SearchProgress& notes = search_state().notes;
+  const programs::Script script = programs::compile(program, target, search_state().order.search.avoided).script;
   notes.is_running = true;
-  if (const std::optional<std::string> complaint = programs::interpret(script, target, venue, notes.failure)) {
-    const std::optional<RequirementId> id = programs::blame(script, notes.failure, false);
-    id ? record_violation(*id, *complaint) : fail_setup(*complaint);
-    return false;
-  }
+  programs::interpret(script, objects, notes.failure);
+  if (notes.failure) return false;
   notes.is_running = false;
   ++notes.programs_passed;
   notes.calls_passed += script.opencl_calls();
@@ -67,14 +64,14 @@ std::optional<std::uint64_t> chosen_program() {
   return std::nullopt;
 }
 
-void run_programs(const Target& target, const Venue& venue) {
+void run_programs(const Target& target, const TargetObjects& objects) {
   if (target.type_count == 0) skip_case("no type of memory suits it");
-  const programs::Order& order = notebook().order;
-  notebook().target = target;
+  const programs::Order& order = search_state().order;
+  search_state().target = target;
   if (order.step_count != 0) {
     const programs::Program given(order.steps.begin(), order.steps.begin() + order.step_count);
     for (int round = 0; round < order.rounds; ++round) {
-      if (!passes(given, target, venue)) break;
+      if (!passes(given, target, objects)) break;
     }
     return;
   }
@@ -85,30 +82,34 @@ void run_programs(const Target& target, const Venue& venue) {
     return order.search.deadline == 0 ? number < batch
                                       : number == order.search.first || os::monotonic_seconds() < order.search.deadline;
   };
-  const std::uint64_t seed = notebook().notes.seed = rng().next();
+  const std::uint64_t seed = search_state().notes.seed = rng().next();
   for (std::uint64_t number = std::max(order.search.first, chosen.value_or(0)); is_wanted(number); ++number) {
-    notebook().notes.number = number;
+    search_state().notes.number = number;
+    restart_log();
     progress().subcase.set(formatted("program={}", number));
-    if (!passes(programs::generate(target, seed, number), target, venue)) return;
+    if (!passes(programs::generate(target, seed, number), target, objects)) return;
   }
 }
+
+Scope shrunk_on_failure(const Scope& scope) { return scope.checks(kRequirements).supervised_by(soak()); }
 
 USVM_TEST(random_programs, "Random sequences of legal calls keep memory and queries right",
-          each_type(feature::checkable)) {
-  const Venue venue{{&type()}};
-  run_programs(target_for(venue), venue);
+          shrunk_on_failure(each_type(feature::checkable))) {
+  const TargetObjects objects{{&type()}};
+  run_programs(target_for(objects), objects);
 }
 
-USVM_TEST(random_programs_mixed, "Random sequences that mix all types keep memory and queries right", whole_device()) {
-  Venue venue;
+USVM_TEST(random_programs_mixed, "Random sequences that mix all types keep memory and queries right",
+          shrunk_on_failure(whole_device())) {
+  TargetObjects objects;
   for (const SvmType& each : device().types) {
-    if (each.has(feature::checkable)) venue.types.push_back(&each);
+    if (each.has(feature::checkable)) objects.types.push_back(&each);
   }
-  run_programs(target_for(venue), venue);
+  run_programs(target_for(objects), objects);
 }
 
 USVM_TEST(random_programs_across_devices, "Random sequences on two devices keep memory and queries right",
-          whole_device(feature::two_devices)) {
+          shrunk_on_failure(whole_device(feature::two_devices))) {
   const Device* peer = platform().peer();
   if (peer == nullptr && !is_long_search()) skip_case("sub-devices get random programs under --thorough and --soak");
   DevicePair& pair = two_devices();
@@ -119,20 +120,18 @@ USVM_TEST(random_programs_across_devices, "Random sequences on two devices keep 
                    std::make_shared<Programs>(pair.first->context(), std::vector{pair.first->device().id, second.id},
                                               Programs::Batching::EachFile));
   const UseSession use(first);
-  Venue venue{.partner = pair.second.get()};
+  TargetObjects objects{.partner = pair.second.get()};
   for (const SvmType& each : device().types) {
     const SvmType* there = second.counterpart(each);
     const bool is_shared = there != nullptr && there->capabilities == each.capabilities && each.has(can::ContextAccess);
     if (is_shared && each.has(feature::checkable) && second.has(feature::ext) == device().has(feature::ext))
-      venue.types.push_back(&each);
+      objects.types.push_back(&each);
   }
-  Target target = target_for(venue);
-  const std::vector<cl_device_id> all = device_ids(device().platform, CL_DEVICE_TYPE_ALL);
-  target.partner = peer != nullptr ? Partner::OtherDevice : Partner::OtherHalf;
-  target.partner_index = static_cast<std::uint32_t>(std::ranges::find(all, second.id) - all.begin());
+  Target target = target_for(objects);
+  target.has_two_devices = true;
   target.largest_data_type = std::min<size_t>(target.largest_data_type, second.largest_data_type);
-  target.has_kernels = is_long_search() && second.group_size == target.group_size;  // builds are slow
-  run_programs(target, venue);
+  target.has_kernels = is_long_search() && second.group_size == device().group_size;  // builds are slow
+  run_programs(target, objects);
 }
 
 }  // namespace

@@ -18,8 +18,8 @@ cl_bitfield access_in(const std::optional<Properties>& properties) {
 
 void* call_allocate(const AllocationCall& call, cl_int* error) {
   Properties list = terminated(call.properties.value_or(Properties{}));
-  void* pointer = ext().clSVMAllocWithPropertiesKHR(call.where, call.properties ? list.data() : nullptr, call.index,
-                                                    call.size, error);
+  void* pointer = ext::clSVMAllocWithPropertiesKHR(call.where, call.properties ? list.data() : nullptr, call.index,
+                                                   call.size, error);
   std::ranges::fill(list, 0);
   return pointer;
 }
@@ -28,14 +28,15 @@ Allocation expect_allocated(RequirementId id, const AllocationCall& call, const 
   cl_int error = kUnwrittenError;
   void* pointer = UNDER(id, call_allocate(call, &error));
   Allocation memory = Allocation::adopt(of, pointer, call.size, access_in(call.properties));
-  end_case_unless(expect_code(id, {CL_SUCCESS}, error) && expect(id, pointer != nullptr, "NULL came with CL_SUCCESS"));
+  end_case_unless(expect_success(id, error) &&
+                  (pointer != nullptr || expect(id, returned(pointer) != nullptr, "NULL came with CL_SUCCESS")));
   return memory;
 }
 
 void expect_no_allocation(RequirementId id, std::initializer_list<cl_int> codes, const AllocationCall& call) {
   cl_int error = kUnwrittenError;
   void* pointer = UNDER(id, call_allocate(call, &error));
-  if (expect_code(id, codes, error)) expect_equal(id, "the pointer", pointer, nullptr);
+  if (expect_code(id, codes, error)) expect_equal(id, "the pointer", returned(pointer), nullptr);
   if (pointer != nullptr && error == CL_SUCCESS && call.size != 0) clSVMFree(call.where, pointer);
 }
 

@@ -22,7 +22,7 @@ struct AllocationCall {
 // Overwrites the property list afterwards, as a caller may.
 void* call_allocate(const AllocationCall& call, cl_int* error);
 
-// Ends the case unless it gives a pointer and CL_SUCCESS.
+// Ends the case unless it gives a pointer and CL_SUCCESS. As with REQUIRE_OK, that alone makes nothing hold.
 Allocation expect_allocated(RequirementId id, const AllocationCall& call, const SvmType& of = type());
 // NULL, with one of these codes.
 void expect_no_allocation(RequirementId id, std::initializer_list<cl_int> codes, const AllocationCall& call);

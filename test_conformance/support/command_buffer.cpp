@@ -12,22 +12,13 @@ constexpr cl_properties kUpdatableFields = 0x12B1;
 
 cl_bitfield device_bits(cl_device_info name) { return query_value<cl_bitfield>(clGetDeviceInfo, device().id, name); }
 
-// The arguments must have exactly the types of the function's parameters.
-template <class Result = cl_int, class... Arguments>
-Result call_by_name(const char* name, Arguments... arguments) {
-  void* address = clGetExtensionFunctionAddressForPlatform(device().platform, name);
-  if (address == nullptr) fail_setup(formatted("the driver has no {}", name));
-  return reinterpret_cast<Result(CL_API_CALL*)(Arguments...)>(address)(arguments...);
-}
-
 // The properties came to the SVM commands with 0.9.5.
-template <class... Own>
-cl_int record_svm(const char* name, void* buffer, const Recording& how, Own... own) {
+cl_int record_svm(auto current, auto older, void* buffer, const Recording& how, auto... own) {
   buffer = how.buffer.value_or(buffer);
   return device().has(feature::command_buffer_properties)
-             ? call_by_name(name, buffer, how.queue, how.properties, own..., how.wait_count, how.wait_list,
-                            how.sync_point, how.handle)
-             : call_by_name(name, buffer, how.queue, own..., how.wait_count, how.wait_list, how.sync_point, how.handle);
+             ? current(buffer, how.queue, how.properties, own..., how.wait_count, how.wait_list, how.sync_point,
+                       how.handle)
+             : older(buffer, how.queue, own..., how.wait_count, how.wait_list, how.sync_point, how.handle);
 }
 
 }  // namespace
@@ -49,37 +40,31 @@ cl::CommandQueue command_buffer_queue(bool out_of_order) {
 }
 
 CommandBuffer::CommandBuffer(Options options) {
-  const SetupScope setup;
   std::vector<cl_command_queue> handles;
   while (handles.size() < options.queue_count)
     handles.push_back(queues_.emplace_back(command_buffer_queue(options.out_of_order))());
   const cl_properties is_mutable[] = {kBufferFlags, 1U << 1, 0};
-  cl_int error = kUnwrittenError;
-  begin_step("clCreateCommandBufferKHR");
-  handle_ = call_by_name<void*>("clCreateCommandBufferKHR", static_cast<cl_uint>(handles.size()), handles.data(),
-                                options.is_mutable ? is_mutable : nullptr, &error);
-  finish_step(error);
+  handle_ = create(kSetUp, ext::clCreateCommandBufferKHR, handles.size(), handles.data(),
+                   options.is_mutable ? is_mutable : nullptr);
 }
 
-CommandBuffer::~CommandBuffer() {
-  const SetupScope setup;
-  call_by_name("clReleaseCommandBufferKHR", handle_);
-}
+CommandBuffer::~CommandBuffer() { UNDER(kSetUp, ext::clReleaseCommandBufferKHR(handle_)); }
 
 cl_int CommandBuffer::copy(void* destination, const void* source, size_t size, const Recording& how) const {
-  return record_svm("clCommandSVMMemcpyKHR", handle_, how, destination, source, size);
+  return record_svm(ext::clCommandSVMMemcpyKHR, ext::clCommandSVMMemcpyKHR_094, handle_, how, destination, source,
+                    size);
 }
 
 cl_int CommandBuffer::fill(void* pointer, const void* pattern, size_t pattern_size, size_t size,
                            const Recording& how) const {
-  return record_svm("clCommandSVMMemFillKHR", handle_, how, pointer, pattern, pattern_size, size);
+  return record_svm(ext::clCommandSVMMemFillKHR, ext::clCommandSVMMemFillKHR_094, handle_, how, pointer, pattern,
+                    pattern_size, size);
 }
 
 cl_int CommandBuffer::launch(const Kernel& kernel, const Recording& how) const {
   const size_t* group = &device().group_size;
-  return call_by_name("clCommandNDRangeKernelKHR", handle_, how.queue, how.properties, kernel.handle(), cl_uint{1},
-                      static_cast<const size_t*>(nullptr), group, group, how.wait_count, how.wait_list, how.sync_point,
-                      how.handle);
+  return ext::clCommandNDRangeKernelKHR(handle_, how.queue, how.properties, kernel.handle(), 1, nullptr, group, group,
+                                        how.wait_count, how.wait_list, how.sync_point, how.handle);
 }
 
 cl_int CommandBuffer::launch_updatable(const Kernel& kernel, cl_bitfield fields, MutableCommand& command) const {
@@ -87,20 +72,19 @@ cl_int CommandBuffer::launch_updatable(const Kernel& kernel, cl_bitfield fields,
   return launch(kernel, {.properties = properties, .handle = &command});
 }
 
-cl_int CommandBuffer::finalize() const { return call_by_name("clFinalizeCommandBufferKHR", handle_); }
+cl_int CommandBuffer::finalize() const { return ext::clFinalizeCommandBufferKHR(handle_); }
 
 cl_int CommandBuffer::update(const MutableUpdate& change) const {
+  rule_out_reproducer("the log does not hold the structures of clUpdateMutableCommandsKHR");
   const cl_uint is_dispatch = 0;
   const void* changes[] = {&change};
-  return call_by_name("clUpdateMutableCommandsKHR", handle_, cl_uint{1}, &is_dispatch, +changes);
+  return ext::clUpdateMutableCommandsKHR(handle_, 1, &is_dispatch, changes);
 }
 
 cl_int CommandBuffer::run() const {
-  void* none = nullptr;
   // The inputs were written on another queue. A blocking write that returns early is not the command buffer's fault.
   cl_int error = clFinish(queue());
-  if (error == CL_SUCCESS)
-    error = call_by_name("clEnqueueCommandBufferKHR", cl_uint{0}, none, handle_, cl_uint{0}, none, none);
+  if (error == CL_SUCCESS) error = ext::clEnqueueCommandBufferKHR(0, nullptr, handle_, 0, nullptr, nullptr);
   return error == CL_SUCCESS ? clFinish(own_queue()) : error;
 }
 

@@ -6,55 +6,60 @@
 namespace usvm {
 namespace {
 
-// A gate, and the wait list that leads to it.
+// A user event, and the wait list that leads to it.
 class HeldList {
  public:
   HeldList(Hold hold, cl_command_queue where) {
     constexpr size_t kLongList = 20;
-    SETUP(passed_.open());
+    std::vector<cl_event> events;
+    SETUP(passed_.complete());
     if (hold == Hold::EarlierCommand) {
-      hold_queue(where, gate);
+      hold_queue(where, blocker);
     } else if (hold == Hold::OtherQueue) {
       other_queue_ = make_queue(context(), device().id, 0);
-      marker_ = marker_on(other_queue_(), {gate.list(), 1});
+      marker_ = marker_on(other_queue_(), {blocker.list(), 1});
       SETUP(clFlush(other_queue_()));
-      events_ = {marker_()};
+      events = {marker_()};
     } else {
-      events_.assign(hold == Hold::WaitList ? 1 : kLongList, passed_.event());
-      (hold == Hold::FirstInWaitList ? events_.front() : events_.back()) = gate.event();
+      events.assign(hold == Hold::WaitList ? 1 : kLongList, passed_.event());
+      (hold == Hold::FirstInWaitList ? events.front() : events.back()) = blocker.event();
     }
+    if (!events.empty()) list_.emplace(Data(bytes_of(events)));
   }
-  ~HeldList() { gate.open(); }  // before the other queue goes, since releasing it may wait
+  ~HeldList() { blocker.complete(); }  // before the other queue goes, since releasing it may wait
 
   Enqueue parameters(cl_command_queue where, cl_event* event, bool blocking) {
-    return {where, static_cast<cl_uint>(events_.size()), events_.empty() ? nullptr : events_.data(), event, blocking};
+    if (!list_) return {where, 0, nullptr, event, blocking};
+    return {where, static_cast<cl_uint>(list_->size() / sizeof(cl_event)), list_->begin<cl_event>(), event, blocking};
   }
   // The list is the caller's again once the call has returned.
-  void overwrite() { std::ranges::fill(events_, passed_.event()); }
+  void overwrite() {
+    if (list_) list_->overwrite_with(repeated(bytes_of(std::span(passed_.list(), 1)), list_->size()));
+  }
 
-  Gate gate;
+  UserEvent blocker;
 
  private:
-  Gate passed_;
+  UserEvent passed_;
   cl::CommandQueue other_queue_;
   cl::Event marker_;
-  std::vector<cl_event> events_;
+  std::optional<HostMemory> list_;
 };
 
 cl_event untouched_event() { return static_cast<cl_event>(wild_pointer()); }
 
 // A call that fails may leave the caller's variable alone, or clear it.
-void expect_no_event(cl_event event) {
-  expect(req::enqueue_no_event_on_error, event == untouched_event() || event == nullptr,
+void expect_no_event(const cl_event& event) {
+  expect(req::enqueue_no_event_on_error, written(event) == untouched_event() || written(event) == nullptr,
          "the call failed, and still gave an event");
 }
 
-void expect_refusal(RequirementId id, cl_int code, CommandBench& bench, Command command, Enqueue how) {
-  bench.choose(command);
+void expect_refusal(RequirementId id, cl_int code, CommandFixture& fixture, Command command, Enqueue how) {
+  fixture.choose(command);
   for (bool with_event : {false, true}) {
     cl_event event = untouched_event();
     how.event = with_event ? &event : nullptr;
-    if (!EXPECT_ERROR(id, code, bench.enqueue(how))) return;
+    if (!EXPECT_CODE(id, code, fixture.enqueue(how))) return;
     if (with_event && applies(req::enqueue_no_event_on_error)) expect_no_event(event);
   }
 }
@@ -77,92 +82,92 @@ Axis<NamedQueue> side_queues() {
   return axis("queue", queues);
 }
 
-void check_held(RequirementId id, CommandBench& bench, Command command, cl_command_queue where, Hold hold,
+void check_held(RequirementId id, CommandFixture& fixture, Command command, cl_command_queue where, Hold hold,
                 bool with_event) {
-  bench.prepare(command);
+  fixture.prepare(command);
   cl::Event done;
   HeldList held(hold, where);
-  if (!EXPECT_OK(id, bench.enqueue(held.parameters(where, with_event ? &done() : nullptr, false)))) return;
+  if (!EXPECT_OK(id, fixture.enqueue(held.parameters(where, with_event ? &done() : nullptr, false)))) return;
   held.overwrite();
   if (!with_event) done = marker_on(where);
-  end_case_unless(expect(id, done() != nullptr, "the call gave no event"));
+  end_case_unless(expect(id, written(done()) != nullptr, "the call gave no event"));
   give_a_chance(where);
-  if (!expect(id, !has_completed(done()), "the command completed while it was held back")) return;
-  bench.expect_no_effect(id);
-  if (!expect(id, !has_completed(done()), "the command completed while it was held back")) return;
-  bench.change_source();
-  SETUP(held.gate.open());
-  checking(id);
-  STEP(with_event ? clWaitForEvents(1, &done()) : clFinish(where));
-  bench.expect_effect(id);
+  if (!expect(id, has_completed(done()) == false, "the command completed while it was held back")) return;
+  fixture.expect_no_effect(id);
+  if (!expect(id, has_completed(done()) == false, "the command completed while it was held back")) return;
+  fixture.change_source();
+  SETUP(held.blocker.complete());
+  REQUIRE_OK(id, with_event ? clWaitForEvents(1, &done()) : clFinish(where));
+  fixture.expect_effect(id);
 }
 
-void check_blocks(RequirementId id, CommandBench& bench, Command command, cl_command_queue where, Hold hold,
+void check_blocks(RequirementId id, CommandFixture& fixture, Command command, cl_command_queue where, Hold hold,
                   bool with_event) {
-  bench.prepare(command);
+  fixture.prepare(command);
   cl::Event done;
   HeldList held(hold, where);
-  const DelayedOpening opening(held.gate);
-  if (!EXPECT_OK(id, bench.enqueue(held.parameters(where, with_event ? &done() : nullptr, true)))) return;
-  if (expect(id, opening.has_begun(), "the blocking call returned while its command was held back"))
-    bench.expect_effect(id);
+  const DelayedCompletion completion(held.blocker);
+  if (!EXPECT_OK(id, fixture.enqueue(held.parameters(where, with_event ? &done() : nullptr, true)))) return;
+  if (expect(id, completion.has_begun(), "the blocking call returned while its command was held back"))
+    fixture.expect_effect(id);
 }
 
-void check_event_type(RequirementId id, CommandBench& bench, Command command, bool blocking) {
-  bench.choose(command);
+void check_event_type(RequirementId id, CommandFixture& fixture, Command command, bool blocking) {
+  fixture.choose(command);
   cl::Event done;
-  if (!EXPECT_OK(id, bench.enqueue({.queue = queue(), .event = &done(), .blocking = blocking}))) return;
-  if (!expect(id, done() != nullptr, "the call gave no event")) return;
+  if (!EXPECT_OK(id, fixture.enqueue({.event = &done(), .blocking = blocking}))) return;
+  if (!expect(id, written(done()) != nullptr, "the call gave no event")) return;
   for (const char* when : {"CL_EVENT_COMMAND_TYPE", "CL_EVENT_COMMAND_TYPE once complete"}) {
     cl_command_type actual = 0;
-    STEP(clGetEventInfo(done(), CL_EVENT_COMMAND_TYPE, sizeof actual, &actual, nullptr));
-    expect_equal(id, when, actual, event_type_of(command));
+    SETUP(clGetEventInfo(done(), CL_EVENT_COMMAND_TYPE, sizeof actual, &actual, nullptr));
+    expect(id, written(actual) == event_type_of(command), "{}: expected {}, actual {}", when,
+           constant_name("command_type", event_type_of(command)), constant_name("command_type", actual));
     SETUP(clWaitForEvents(1, &done()));
   }
 }
 
-void check_null_queue(RequirementId id, CommandBench& bench, Command command) {
-  expect_refusal(id, CL_INVALID_COMMAND_QUEUE, bench, command, {});
+void check_null_queue(RequirementId id, CommandFixture& fixture, Command command) {
+  expect_refusal(id, CL_INVALID_COMMAND_QUEUE, fixture, command, {.queue = nullptr});
 }
 
-void check_wait_list_shape(RequirementId id, CommandBench& bench, Command command) {
-  Gate passed;
-  SETUP(passed.open());
+void check_wait_list_shape(RequirementId id, CommandFixture& fixture, Command command) {
+  UserEvent passed;
+  SETUP(passed.complete());
   for (bool has_list : subcases(yes_no("list"))) {
-    expect_refusal(id, CL_INVALID_EVENT_WAIT_LIST, bench, command,
+    expect_refusal(id, CL_INVALID_EVENT_WAIT_LIST, fixture, command,
                    has_list ? Enqueue{queue(), 0, passed.list()} : Enqueue{queue(), 1, nullptr});
   }
 }
 
-void check_wait_list_entry(RequirementId id, CommandBench& bench, Command command) {
-  Gate passed;
-  SETUP(passed.open());
+void check_wait_list_entry(RequirementId id, CommandFixture& fixture, Command command) {
+  UserEvent passed;
+  SETUP(passed.complete());
   const cl_event list[] = {passed.event(), passed.event(), nullptr, passed.event()};
   for (cl_uint before : subcases(axis<cl_uint>("good-events-before", {0, 2}))) {
-    expect_refusal(id, CL_INVALID_EVENT_WAIT_LIST, bench, command, {queue(), before == 0 ? 2U : 3U, list + 2 - before});
+    expect_refusal(id, CL_INVALID_EVENT_WAIT_LIST, fixture, command,
+                   {queue(), before == 0 ? 2U : 3U, list + 2 - before});
   }
 }
 
-void check_wait_list_context(RequirementId id, CommandBench& bench, Command command) {
-  Gate own;
-  std::optional<Gate> foreign;
+void check_wait_list_context(RequirementId id, CommandFixture& fixture, Command command) {
+  UserEvent own;
+  std::optional<UserEvent> foreign;
   {
     const UseSession elsewhere(other_context());
     foreign.emplace();
   }
-  SETUP(own.open());
-  SETUP(foreign->open());
+  SETUP(own.complete());
+  SETUP(foreign->complete());
   const cl_event list[] = {own.event(), foreign->event()};
   for (cl_uint before : subcases(axis<cl_uint>("good-events-before", {0, 1}))) {
-    expect_refusal(id, CL_INVALID_CONTEXT, bench, command, {queue(), before + 1, list + 1 - before});
+    expect_refusal(id, CL_INVALID_CONTEXT, fixture, command, {queue(), before + 1, list + 1 - before});
   }
 }
 
-void check_malformed_makes_no_event(CommandBench& bench, Command command) {
-  bench.choose(command);
+void check_malformed_makes_no_event(CommandFixture& fixture, Command command) {
+  fixture.choose(command);
   cl_event event = untouched_event();
-  const cl_int error =
-      UNDER(req::enqueue_no_event_on_error, bench.enqueue_malformed({.queue = queue(), .event = &event}));
+  const cl_int error = UNDER(req::enqueue_no_event_on_error, fixture.enqueue_malformed({.event = &event}));
   if (error != CL_SUCCESS) expect_no_event(event);
 }
 
@@ -170,17 +175,15 @@ void check_failed_dependency(RequirementId id, CopyFunction copy, Command comman
   constexpr cl_int kFailure = -1;
   Session fresh(device());
   const UseSession use(fresh);
-  CommandBench bench(copy);
-  bench.choose(command);
-  Gate gate;
+  CommandFixture fixture(copy);
+  fixture.choose(command);
+  UserEvent blocker;
   cl_event event = nullptr;  // never released, since a call that fails need not have made one
-  std::optional<DelayedOpening> later;
-  checking(id);
-  if (fails_later) later.emplace(gate, kFailure, std::chrono::milliseconds(1));
-  if (!fails_later) SETUP(gate.open(kFailure));
-  const cl_int error = UNDER(id, bench.enqueue({queue(), 1, gate.list(), with_event ? &event : nullptr, true}));
-  later.reset();
-  end_case_unless(expect_code(id, {CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST}, error));
+  std::optional<DelayedCompletion> later;
+  if (fails_later) later.emplace(blocker, kFailure, std::chrono::milliseconds(1));
+  if (!fails_later) SETUP(blocker.complete(kFailure));
+  end_case_unless(EXPECT_CODE(id, CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST,
+                              fixture.enqueue({queue(), 1, blocker.list(), with_event ? &event : nullptr, true})));
 }
 
 }  // namespace usvm

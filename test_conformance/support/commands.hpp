@@ -39,25 +39,16 @@ Axis<Command> commands(std::vector<Command> wanted);
 Axis<Command> svm_commands(std::initializer_list<Command> more = {});
 Axis<Command> blocking_commands();
 
-// The parameters that every command takes.
-struct Enqueue {
-  cl_command_queue queue = nullptr;
-  cl_uint wait_count = 0;
-  const cl_event* wait_list = nullptr;
-  cl_event* event = nullptr;
-  bool blocking = false;
-};
-
 using CopyFunction = cl_int (*)(const Enqueue& how, void* destination, const void* source, size_t size);
-cl_int plain_copy(const Enqueue& how, void* destination, const void* source, size_t size);
+
 cl_int copy_with_null_properties(const Enqueue& how, void* destination, const void* source, size_t size);
 cl_int copy_with_empty_properties(const Enqueue& how, void* destination, const void* source, size_t size);
 
 // Memory of the case's type, on which one command after another can be tried.
-class CommandBench {
+class CommandFixture {
  public:
-  explicit CommandBench(CopyFunction copy = plain_copy, size_t size = kPage);
-  ~CommandBench();
+  explicit CommandFixture(CopyFunction copy = svm_copy, size_t size = kPage);
+  ~CommandFixture();
 
   // Makes a command the next one, whatever became of the last.
   void choose(Command command);
@@ -83,8 +74,8 @@ class CommandBench {
   Bytes pattern_;
   Region host_;
   Region memory_;
-  std::optional<Allocation> victim_;
-  void* victim_pointer_ = nullptr;
+  std::optional<Allocation> to_free_;
+  void* freed_pointer_ = nullptr;
   std::optional<CopyKernel> kernel_;
   Command command_ = Command::Fill;
   bool is_pending_ = false;

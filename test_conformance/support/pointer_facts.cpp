@@ -5,42 +5,50 @@
 namespace usvm {
 namespace {
 
-std::string listed(const Answer& answer) {
+// A reproducer has other addresses and handles, so it needs their names.
+Term term_for(const PointerQuery& query, std::uint64_t number) {
+  const bool is_pointer =
+      query.value == ask::kBase.value || query.value == ask::kDevice.value || number == as_number(device().id);
+  return is_pointer ? Term(reinterpret_cast<const void*>(number)) : Term(number);
+}
+
+std::string listed(const PointerQuery& query, const Answer& answer) {
   std::vector<std::string> numbers;
-  for (std::uint64_t number : answer) numbers.push_back(formatted("{:#x}", number));
+  for (std::uint64_t number : answer) numbers.push_back(term_for(query, number).shown_value());
   return answer.size() == 1 ? numbers[0] : "[" + joined(numbers, ", ") + "]";
 }
 
 }  // namespace
 
-Answer answer_to(const PointerQuery& query, const void* pointer, cl_device_id asking) {
-  std::uint8_t room[256];
-  std::memset(room, 0xA5, sizeof room);
-  size_t size = sizeof room;
-  note_driver_involved();
-  STEP(ext().clGetSVMPointerInfoKHR(context(), asking, pointer, query.value, sizeof room, room, &size));
-  Answer answer;
-  for (size_t at = 0; at < std::min(size, sizeof room); at += query.width) {
-    std::uint32_t narrow = 0;
-    std::uint64_t wide = 0;
-    std::memcpy(query.width == sizeof narrow ? static_cast<void*>(&narrow) : &wide, room + at, query.width);
-    answer.push_back(wide | narrow);
-  }
-  return answer;
+PointerInfo::PointerInfo(Blame blame, const PointerQuery& query, const void* pointer, cl_device_id asking)
+    : width_(query.width) {
+  std::memset(room_, 0xA5, sizeof room_);
+  REQUIRE_OK(blame, ext::clGetSVMPointerInfoKHR(context(), asking, pointer, query.value, sizeof room_, room_, &size_));
 }
 
-Answer answer_in_setup(const PointerQuery& query, const void* pointer) {
-  const SetupScope setup;
-  return answer_to(query, pointer);
+Answer PointerInfo::answer() const {
+  Answer numbers;
+  for (size_t at = 0; at < std::min(size_, sizeof room_); at += width_)
+    numbers.push_back(number_at(&bytes_of(room_)[at], width_));
+  return numbers;
+}
+
+Term PointerInfo::operator[](size_t index) const {
+  const std::uint8_t* element = &bytes_of(room_)[index * width_];
+  return {number_at(element, width_), mark_output(progress().log.end(), element, width_)};
 }
 
 bool expect_answer(RequirementId id, const PointerQuery& query, const void* pointer, const Answer& expected,
                    cl_device_id asking) {
-  checking(id);
-  const Answer actual = answer_to(query, pointer, asking);
+  const PointerInfo info(id, query, pointer, asking);
+  const Answer actual = info.answer();
   if (actual == expected) return expect(id, true, "");
-  return expect(id, false, "CL_SVM_INFO_{}_KHR of {}{}: expected {}, actual {}", query.name, shown(pointer),
-                asking == nullptr ? "" : " with a device", listed(expected), listed(actual));
+  const size_t first = std::ranges::mismatch(actual, expected).in1 - actual.begin();
+  return expect(id,
+                actual.size() != expected.size() ? info.size() == expected.size() * query.width
+                                                 : info[first] == term_for(query, expected[first]),
+                "CL_SVM_INFO_{}_KHR of {}{}: expected {}, actual {}", query.name, shown(pointer),
+                asking == nullptr ? "" : " with a device", listed(query, expected), listed(query, actual));
 }
 
 void expect_unknown(RequirementId id, const void* pointer, cl_device_id asking) {
@@ -51,13 +59,13 @@ void expect_unknown(RequirementId id, const void* pointer, cl_device_id asking) 
 }
 
 bool expect_alive(RequirementId id, const void* pointer) {
-  return !device().has(feature::ext) || expect(id, answer_in_setup(ask::kBase, pointer) != Answer{0},
+  return !device().has(feature::ext) || expect(id, PointerInfo(kSetUp, ask::kBase, pointer)[0] != 0,
                                                "{} was freed: the pointer query no longer knows it", shown(pointer));
 }
 
 void expect_freed(RequirementId id, const void* pointer) {
   if (!device().has(feature::ext)) return;
-  expect(id, answer_in_setup(ask::kBase, pointer) == Answer{0}, "{} was not freed: the pointer query still knows it",
+  expect(id, PointerInfo(kSetUp, ask::kBase, pointer)[0] == 0, "{} was not freed: the pointer query still knows it",
          shown(pointer));
 }
 

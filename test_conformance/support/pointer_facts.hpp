@@ -26,10 +26,22 @@ inline constexpr PointerQuery kAll[] = {kTypeIndex, kCapabilities, kProperties, 
 // Every answer, widened to a list of numbers.
 using Answer = std::vector<std::uint64_t>;
 
-// Asks in the current context. The call is a STEP.
-Answer answer_to(const PointerQuery& query, const void* pointer, cl_device_id asking = nullptr);
-// Besides giving the answer, this leaves it in any cache that the driver has.
-Answer answer_in_setup(const PointerQuery& query, const void* pointer);
+// One query in the current context. Besides giving the answer, it leaves it in any cache that the driver has.
+class PointerInfo {
+ public:
+  PointerInfo(Blame blame, const PointerQuery& query, const void* pointer, cl_device_id asking = nullptr);
+  PointerInfo(const PointerInfo&) = delete;
+
+  Answer answer() const;
+  Term size() const { return written(size_); }
+  Term operator[](size_t index) const;
+
+ private:
+  size_t width_;
+  std::uint64_t room_[32];
+  size_t size_ = sizeof room_;
+};
+
 bool expect_answer(RequirementId id, const PointerQuery& query, const void* pointer, const Answer& expected,
                    cl_device_id asking = nullptr);
 

@@ -1,42 +1,28 @@
-// Pointers that no OpenCL call handed out.
+// Addresses as numbers, and ordinary memory in each of its places.
 #pragma once
 
-#include <memory>
-
-#include "test_common/os/memory.hpp"
 #include "test_common/registry/test.hpp"
 
 namespace usvm {
 
-// Aligned, and in no allocation. Nothing may ever read or write through it.
-void* wild_pointer();
-
 inline std::uint64_t as_number(const void* pointer) { return reinterpret_cast<std::uintptr_t>(pointer); }
-inline bool is_aligned(const void* pointer, size_t alignment) { return as_number(pointer) % alignment == 0; }
 
-// The places where a program keeps data. The last two cannot be written.
-enum class HostPlace : std::uint8_t { Heap, Stack, Static, BeforeGuardPage, Constant, ReadOnlyPages };
+// For the pointer that the latest call returned.
+inline void expect_aligned(RequirementId id, const void* pointer, size_t alignment) {
+  expect(id, returned(pointer) % alignment == 0, "{} is no multiple of {}: the rest is {}", shown(pointer), alignment,
+         as_number(pointer) % alignment);
+}
 
-std::string_view name_of(HostPlace place);
-Axis<HostPlace> host_places(Direction device_access);
+inline Axis<HostPlace> host_places(Direction device_access) {
+  std::vector places{HostPlace::Heap, HostPlace::Stack, HostPlace::Static, HostPlace::BeforeGuardPage};
+  if (device_access == Direction::Read) places.insert(places.end(), {HostPlace::Constant, HostPlace::ReadOnlyPages});
+  return axis("host", places);
+}
 
-// A page's worth of ordinary memory. For HostPlace::Stack the object itself must be on the stack.
-class HostBytes {
- public:
-  static constexpr size_t kSize = 4096;
-
-  explicit HostBytes(HostPlace place);
-  ~HostBytes() { settle(); }
-
-  std::uint8_t* begin() const { return begin_; }
-  const Data& first_contents() const { return contents_; }
-
- private:
-  alignas(16) std::uint8_t on_stack_[kSize];
-  Bytes on_heap_;
-  std::unique_ptr<os::Pages> pages_;
-  std::uint8_t* begin_ = nullptr;
-  Data contents_;
+// A page of noise, which outlasts the commands that use it.
+struct HostPage : HostMemory {
+  explicit HostPage(HostPlace place) : HostMemory(noise(kFixedSize), place) {}
+  ~HostPage() { settle(); }
 };
 
 }  // namespace usvm

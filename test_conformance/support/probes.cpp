@@ -1,22 +1,13 @@
 #include "test_conformance/support/probes.hpp"
 
-#include <cstring>
 #include <utility>
+
+#include "test_conformance/support/pointers.hpp"
 
 namespace usvm {
 namespace {
 
 constexpr size_t kWord = sizeof(cl_uint);
-
-cl_kernel clone_of(const Kernel& source) {
-  cl_int error = kUnwrittenError;
-  begin_step("clCloneKernel");
-  cl_kernel clone = clCloneKernel(source.handle(), &error);
-  finish_step(error);
-  return clone;
-}
-
-bool kernels_may(const Allocation& memory, Direction direction) { return memory.allows(Route::Kernel, direction); }
 
 }  // namespace
 
@@ -27,17 +18,14 @@ Axis<Direction> kernel_directions(const SvmType& of) {
   return axis("kernel", directions);
 }
 
-void write_buffer(cl_mem buffer, const Data& data) {
-  const Bytes bytes = data.bytes();
-  SETUP(clEnqueueWriteBuffer(queue(), buffer, CL_TRUE, 0, bytes.size(), bytes.data(), 0, nullptr, nullptr));
-}
-
 Probe::Probe(Direction direction) : Probe(direction, CopyKernel(), make_buffer(noise(kSize))) {
   SETUP(kernel_.set(1 - pointer_index(), buffer_));
   SETUP(kernel_.set_range(0, 0, kSize));
 }
 
-Probe Probe::clone() const { return {direction_, CopyKernel(clone_of(kernel_)), buffer_}; }
+Probe Probe::clone(Blame blame) const {
+  return {direction_, CopyKernel(create(blame, clCloneKernel, kernel_.handle())), buffer_};
+}
 
 void Probe::arm(Region& memory, size_t offset) {
   moved_ = noise(kSize);
@@ -49,10 +37,10 @@ bool Probe::expect_reached(RequirementId id, Region& memory, size_t offset) {
     memory.should_hold(offset, moved_);
     return expect_contents(id, memory);
   }
-  const Bytes seen = read_buffer(buffer_(), kSize);
-  if (moved_.first_difference(seen.data()) && !memory.holds_expected())
-    fail_setup("the memory was not set up as intended");
-  return expect_bytes(id, seen.data(), moved_);
+  const std::optional<Difference> difference = compare_buffer(buffer_(), moved_);
+  if (const auto otherwise = difference ? memory.difference() : std::nullopt)
+    fail_setup("the memory was not set up as intended", *otherwise);
+  return expect_no_difference(id, difference);
 }
 
 bool Probe::expect_reaches(RequirementId id, Region& memory, size_t offset) {
@@ -64,20 +52,29 @@ bool Probe::expect_reaches(RequirementId id, cl_mem buffer) {
   const bool reads = direction_ == Direction::Read;
   moved_ = noise(kSize);
   write_buffer(reads ? buffer : buffer_(), moved_);
-  return EXPECT_OK(id, kernel_.run()) &&
-         expect_bytes(id, read_buffer(reads ? buffer_() : buffer, kSize).data(), moved_);
+  return EXPECT_OK(id, kernel_.run()) && expect_buffer_holds(id, reads ? buffer_() : buffer, moved_);
 }
 
-Follower::Follower() : Follower(Kernel(kernel::follow_pointers)) {}
+PointerFollower::PointerFollower(const void* table) : PointerFollower(Kernel(kernel::follow_pointers)) {
+  svm_table_ = table;
+}
 
-Follower::Follower(Kernel kernel)
+PointerFollower PointerFollower::by_number() {
+  PointerFollower follower(Kernel{kernel::follow_number});
+  follower.takes_number_ = true;
+  return follower;
+}
+
+PointerFollower::PointerFollower(Kernel kernel)
     : kernel_(std::move(kernel)),
       table_(make_buffer(noise(kMostTargets * sizeof(void*)))),
       words_(make_buffer(noise(kMostTargets * kWord))) {}
 
-Follower Follower::clone() const { return Follower(Kernel(clone_of(kernel_))); }
+PointerFollower PointerFollower::clone(Blame blame) const {
+  return PointerFollower(Kernel(create(blame, clCloneKernel, kernel_.handle())));
+}
 
-void Follower::arm(std::vector<Target> targets, Direction direction) {
+void PointerFollower::arm(std::vector<Target> targets, Direction direction) {
   targets_ = std::move(targets);
   direction_ = direction;
   moved_ = noise(targets_.size() * kWord);
@@ -86,13 +83,21 @@ void Follower::arm(std::vector<Target> targets, Direction direction) {
     if (direction == Direction::Read) memory->write(offset, moved_.slice(pointers.size() * kWord, kWord));
     pointers.push_back(memory->at(offset));
   }
-  write_buffer(table_(), Data(bytes_of(pointers)));
-  if (direction == Direction::Write) write_buffer(words_(), moved_);
-  SETUP(kernel_.set_all(table_, words_, static_cast<cl_uint>(pointers.size()), cl_uint{direction == Direction::Write}));
+  const cl_uint writes = direction == Direction::Write;
+  if (writes) write_buffer(words_(), moved_);
+  if (takes_number_)
+    return SETUP(kernel_.set_all(
+        cl_uint2{{static_cast<cl_uint>(as_number(pointers[0])), static_cast<cl_uint>(as_number(pointers[0]) >> 32)}},
+        words_, writes));
+  if (svm_table_ == nullptr) write_buffer(table_(), Data(bytes_of(pointers)));
+  auto set_all = [&](const auto& table) {
+    return kernel_.set_all(table, words_, static_cast<cl_uint>(pointers.size()), writes);
+  };
+  SETUP(svm_table_ == nullptr ? set_all(table_) : set_all(svm_table_));
 }
 
-bool Follower::expect_followed(RequirementId id) {
-  if (direction_ == Direction::Read) return expect_bytes(id, read_buffer(words_(), moved_.size()).data(), moved_);
+bool PointerFollower::expect_followed(RequirementId id) {
+  if (direction_ == Direction::Read) return expect_buffer_holds(id, words_(), moved_);
   for (size_t index = 0; index < targets_.size(); ++index)
     targets_[index].memory->should_hold(targets_[index].offset, moved_.slice(index * kWord, kWord));
   const Region* last = nullptr;
@@ -101,11 +106,11 @@ bool Follower::expect_followed(RequirementId id) {
   });
 }
 
-bool Follower::expect_follows(RequirementId id, const std::vector<Target>& targets) {
+bool PointerFollower::expect_follows(RequirementId id, const std::vector<Target>& targets) {
   bool all_well = true;
   for (Direction direction : subcases(axis<Direction>("kernel", {Direction::Read, Direction::Write}))) {
     std::vector<Target> allowed = targets;
-    std::erase_if(allowed, [&](const Target& target) { return !kernels_may(*target.memory, direction); });
+    std::erase_if(allowed, [&](const Target& target) { return !target.memory->allows(AccessPath::Kernel, direction); });
     if (allowed.empty()) continue;
     arm(allowed, direction);
     all_well &= EXPECT_OK(id, kernel_.run(allowed.size())) && expect_followed(id);
@@ -113,22 +118,19 @@ bool Follower::expect_follows(RequirementId id, const std::vector<Target>& targe
   return all_well;
 }
 
-bool Follower::expect_follows_all(RequirementId id, std::initializer_list<Region*> regions) {
+bool PointerFollower::expect_follows_all(RequirementId id, std::initializer_list<Region*> regions) {
   std::vector<Target> targets;
   for (Region* memory : regions)
     targets.insert(targets.end(), {{memory, 0}, {memory, (memory->size() / kWord - 1) * kWord}});
   return expect_follows(id, targets);
 }
 
-AddressReport::AddressReport() : kernel_(kernel::report_addresses), report_(make_buffer(noise(2 * sizeof(void*)))) {
-  SETUP(kernel_.set(0, report_));
-}
+AddressReport::AddressReport() : kernel_(kernel::report_addresses) { SETUP(kernel_.set(0, report_)); }
 
-std::array<const void*, 2> AddressReport::launch() const {
-  std::array<const void*, 2> addresses{};
-  STEP(kernel_.run());
-  std::memcpy(addresses.data(), read_buffer(report_(), sizeof addresses).data(), sizeof addresses);
-  return addresses;
+std::array<Term, 2> AddressReport::launch(Blame blame) const {
+  REQUIRE_OK(blame, kernel_.run());
+  SETUP(enqueue({}, clEnqueueReadBuffer, report_(), CL_TRUE, 0, seen_.size(), seen_.begin()));
+  return {stored_at(seen_.begin<void*>()), stored_at(seen_.begin<void*>() + 1)};
 }
 
 }  // namespace usvm

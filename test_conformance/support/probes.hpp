@@ -16,8 +16,7 @@ class Probe {
   static constexpr size_t kSize = 64;
 
   explicit Probe(Direction direction);
-  // With the same state, under the requirement last cited.
-  Probe clone() const;
+  Probe clone(Blame blame) const;
 
   const Kernel& kernel() const { return kernel_; }
   cl_uint pointer_index() const {
@@ -46,7 +45,7 @@ class Probe {
 };
 
 // A kernel that reads or writes a word through each of some pointers, none of which is an argument.
-class Follower {
+class PointerFollower {
  public:
   struct Target {
     Region* memory;
@@ -54,8 +53,11 @@ class Follower {
   };
   static constexpr size_t kMostTargets = 128;
 
-  Follower();
-  Follower clone() const;
+  // It finds the pointers in a buffer, or in SVM if the test has stored them there.
+  explicit PointerFollower(const void* table = nullptr);
+  // It gets a single pointer, as a number.
+  static PointerFollower by_number();
+  PointerFollower clone(Blame blame) const;
 
   const Kernel& kernel() const { return kernel_; }
 
@@ -67,9 +69,11 @@ class Follower {
   bool expect_follows_all(RequirementId id, std::initializer_list<Region*> regions);
 
  private:
-  explicit Follower(Kernel kernel);
+  explicit PointerFollower(Kernel kernel);
 
   Kernel kernel_;
+  const void* svm_table_ = nullptr;
+  bool takes_number_ = false;
   cl::Buffer table_;
   cl::Buffer words_;
   std::vector<Target> targets_;
@@ -83,14 +87,12 @@ class AddressReport {
   AddressReport();
 
   const Kernel& kernel() const { return kernel_; }
-  // The launch is a STEP.
-  std::array<const void*, 2> launch() const;
+  std::array<Term, 2> launch(Blame blame) const;
 
  private:
   Kernel kernel_;
-  cl::Buffer report_;
+  HostMemory seen_{noise(2 * sizeof(void*))};
+  cl::Buffer report_ = make_buffer(seen_.first_contents());
 };
-
-void write_buffer(cl_mem buffer, const Data& data);
 
 }  // namespace usvm

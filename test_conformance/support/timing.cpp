@@ -4,8 +4,8 @@ namespace usvm {
 
 using std::chrono::microseconds;
 
-void hold_queue(cl_command_queue held, const Gate& gate) {
-  SETUP(clEnqueueBarrierWithWaitList(held, 1, gate.list(), nullptr));
+void hold_queue(cl_command_queue held, const UserEvent& blocker) {
+  SETUP(clEnqueueBarrierWithWaitList(held, 1, blocker.list(), nullptr));
 }
 
 cl::Event marker_on(cl_command_queue where, std::span<const cl_event> wait_list) {
@@ -17,13 +17,13 @@ cl::Event marker_on(cl_command_queue where, std::span<const cl_event> wait_list)
 
 void give_a_chance(cl_command_queue where) {
   SETUP(clFlush(where));
+  note::sleep_briefly();
   std::this_thread::sleep_for(microseconds(settings().thorough ? 2000 : 30));
 }
 
-bool has_completed(cl_event event) {
-  cl_int status = CL_QUEUED;
-  return clGetEventInfo(event, CL_EVENT_COMMAND_EXECUTION_STATUS, sizeof status, &status, nullptr) == CL_SUCCESS &&
-         status <= CL_COMPLETE;
+Term has_completed(cl_event event) {
+  const cl_int status = query_value<cl_int>(clGetEventInfo, event, CL_EVENT_COMMAND_EXECUTION_STATUS);
+  return {status <= CL_COMPLETE, formatted("is_complete({})", shown(event)), Symptom::WrongOrder};
 }
 
 void wait_until(const std::function<bool()>& condition) {
@@ -31,18 +31,21 @@ void wait_until(const std::function<bool()>& condition) {
     std::this_thread::sleep_for(pause);
 }
 
-DelayedOpening::DelayedOpening(Gate& gate, cl_int status, microseconds delay)
-    : opener_([this, &gate, status, deadline = std::chrono::steady_clock::now() + delay] {
+DelayedCompletion::DelayedCompletion(UserEvent& blocker, cl_int status, microseconds delay)
+    : completer_([this, &blocker, status, deadline = std::chrono::steady_clock::now() + delay] {
         do {
           std::this_thread::sleep_for(microseconds(100));
         } while (!is_awaited_ && std::chrono::steady_clock::now() < deadline);
         has_begun_ = true;
-        gate.open(status);
-      }) {}
+        blocker.complete(status);
+      }) {
+  note::set_status_from_thread(blocker.event(), status);
+}
 
-DelayedOpening::~DelayedOpening() {
+DelayedCompletion::~DelayedCompletion() {
   is_awaited_ = true;
-  opener_.join();
+  completer_.join();
+  note::join_thread();
 }
 
 }  // namespace usvm

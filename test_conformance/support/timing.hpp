@@ -10,29 +10,29 @@
 
 namespace usvm {
 
-// Makes everything enqueued later on a queue wait for the gate.
-void hold_queue(cl_command_queue held, const Gate& gate);
+// Makes everything enqueued later on a queue wait for the user event.
+void hold_queue(cl_command_queue held, const UserEvent& blocker);
 // An event that completes when the wait list has, or else when all earlier commands of the queue have.
 cl::Event marker_on(cl_command_queue where, std::span<const cl_event> wait_list = {});
 // Submits the queue's commands and gives them the time they would need if nothing held them back.
 void give_a_chance(cl_command_queue where);
-bool has_completed(cl_event event);
+Term has_completed(cl_event event);
 // Should it never come true, the watchdog reports a hang.
 void wait_until(const std::function<bool()>& condition);
 
-// Opens a gate from another thread, while this one is inside a blocking call.
-class DelayedOpening {
+// Completes a user event from another thread, while this one is inside a blocking call.
+class DelayedCompletion {
  public:
-  explicit DelayedOpening(Gate& gate, cl_int status = CL_COMPLETE,
-                          std::chrono::microseconds delay = std::chrono::microseconds(200));
-  ~DelayedOpening();
+  explicit DelayedCompletion(UserEvent& blocker, cl_int status = CL_COMPLETE,
+                             std::chrono::microseconds delay = std::chrono::microseconds(200));
+  ~DelayedCompletion();
 
-  bool has_begun() const { return has_begun_; }
+  Term has_begun() const { return {has_begun_.load(), "status_was_set", Symptom::WrongOrder}; }
 
  private:
   std::atomic<bool> has_begun_ = false;
   std::atomic<bool> is_awaited_ = false;
-  std::thread opener_;
+  std::thread completer_;
 };
 
 }  // namespace usvm

@@ -1,5 +1,0 @@
-file(GLOB sources CONFIGURE_DEPENDS *.cpp)
-usvm_layer(usvm_bridge ${sources})
-target_link_libraries(usvm_bridge PRIVATE usvm_extension)
-set_target_properties(usvm_bridge PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
-install(TARGETS usvm_bridge LIBRARY DESTINATION lib/usvm)

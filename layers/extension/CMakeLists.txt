@@ -1,3 +1,0 @@
-usvm_library(usvm_extension)
-target_link_libraries(usvm_extension PUBLIC usvm_base)
-set_target_properties(usvm_extension PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)

@@ -1,3 +1,0 @@
-usvm_library(usvm_check)
-target_link_libraries(usvm_check PUBLIC usvm_results)
-set_target_properties(usvm_check PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)

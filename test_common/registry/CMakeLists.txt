@@ -1,3 +1,0 @@
-usvm_library(usvm_registry)
-target_link_libraries(usvm_registry PUBLIC usvm_svm)
-set_target_properties(usvm_registry PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)

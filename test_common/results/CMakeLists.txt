@@ -1,2 +1,0 @@
-usvm_library(usvm_results)
-target_link_libraries(usvm_results PUBLIC usvm_catalogue usvm_os PRIVATE nlohmann_json::nlohmann_json)
