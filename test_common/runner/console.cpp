@@ -7,6 +7,7 @@
 
 #include "base/os/process.hpp"
 #include "base/text.hpp"
+#include "test_common/calls/progress.hpp"
 #include "test_common/check/settings.hpp"
 #include "test_common/registry/plan.hpp"
 
