@@ -1,7 +1,6 @@
 // Each capability bit does what it claims.
 #include "test_conformance/support/pointers.hpp"
 #include "test_conformance/support/probes.hpp"
-
 #include "test_conformance/support/tables.hpp"
 
 namespace usvm {

@@ -60,7 +60,8 @@ void print_call(size_t position) {
 // A loop that polls one or two events would fill the log, so a poll stays only if it brings news.
 bool is_repeated_poll(Function function, std::span<const std::uint64_t> arguments, std::uint64_t result) {
   static std::pair<std::uint64_t, cl_int> recent[2];
-  if (function != Function::clGetEventInfo || arguments[1] != CL_EVENT_COMMAND_EXECUTION_STATUS || result != 0) {
+  const bool is_poll = function == Function::clGetEventInfo && arguments[1] == CL_EVENT_COMMAND_EXECUTION_STATUS;
+  if (!is_poll || result != CL_SUCCESS || arguments[3] == 0) {
     recent[0] = recent[1] = {};
     return false;
   }

@@ -1,7 +1,6 @@
 #include "test_common/check/recorder.hpp"
 
 #include <algorithm>
-
 #include <stdexcept>
 
 #include "base/os/process.hpp"

@@ -4,7 +4,6 @@
 #include <algorithm>
 
 #include "test_common/check/checks.hpp"
-
 #include "test_common/check/settings.hpp"
 #include "test_common/check/subcases.hpp"
 #include "test_common/registry/registry.hpp"

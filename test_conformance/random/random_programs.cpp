@@ -14,7 +14,6 @@ namespace {
 
 using programs::kRequirements;
 using programs::search_state;
-
 using programs::Target;
 using programs::TargetObjects;
 
@@ -28,7 +27,6 @@ programs::RequirementSet requirements_on(const SvmType& memory) {
 
 Target target_for(const TargetObjects& objects) {
   Target target{.largest_data_type = static_cast<std::uint32_t>(device().largest_data_type),
-
                 .queue_count = device().has(feature::out_of_order) ? 3U : 2U,
                 .has_kernels = true,
                 .has_one_address_space = device().has(feature::one_address_space),

@@ -236,7 +236,6 @@ class FailureAnalysis {
                  CaseResult& found) {
     sought_ = failure;
     rounds_ = 1;
-
     renew_limits();
     std::optional<Reproducer> reproducer = known_reproducer();
     if (!reproducer) {
