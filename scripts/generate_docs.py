@@ -1,3 +1,4 @@
+#!/usr/bin/env python3
 """Writes docs/readings.md from the catalogue. With --check, says whether it is current instead."""
 
 import argparse
