@@ -24,11 +24,14 @@ file(CONFIGURE OUTPUT example.cpp CONTENT "@example@" @ONLY)
 add_executable(example_suite "${CMAKE_CURRENT_BINARY_DIR}/example.cpp" "${PROJECT_SOURCE_DIR}/test_common/runner/main.cpp")
 target_link_libraries(example_suite PRIVATE usvm_harness)
 
+# Drivers leak, the suite shows crashes itself, and C reproducers load the layers with no sanitizer of their own.
+set(sanitizers "ASAN_OPTIONS=detect_leaks=0:handle_segv=0:allocator_may_return_null=1:verify_asan_link_order=0")
+
 # Each of these drives the built programs.
 file(GLOB scripts CONFIGURE_DEPENDS test_*.py)
 foreach(script IN LISTS scripts)
   cmake_path(GET script STEM name)
   string(REGEX REPLACE "^test_" "selftest." name ${name})
   add_test(NAME ${name} COMMAND Python3::Interpreter -B ${script})
-  set_tests_properties(${name} PROPERTIES ENVIRONMENT "USVM_BUILD=${PROJECT_BINARY_DIR}" TIMEOUT 900)
+  set_tests_properties(${name} PROPERTIES ENVIRONMENT "USVM_BUILD=${PROJECT_BINARY_DIR};${sanitizers}" TIMEOUT 900)
 endforeach()

@@ -12,8 +12,8 @@ MODEL = LAYERS / "libusvm_model.so"
 PICKY_DRIVER = LAYERS / "libusvm_picky_driver.so"
 CPU_DRIVERS = [name for name in ("default", "pocl-7.1", "intel") if name in DRIVERS]
 
-# The tests keep their OpenCL objects, and the model composes its last words inside the fault handler.
-SANITIZERS = {"ASAN_OPTIONS": "detect_leaks=0", "TSAN_OPTIONS": "report_signal_unsafe=0"}
+# The model composes its last words inside the fault handler.
+SANITIZERS = {"TSAN_OPTIONS": "report_signal_unsafe=0"}
 
 
 def stacked(*layers):

@@ -38,13 +38,14 @@ inline std::uint64_t number_at(const void* bytes, size_t width) {
   return wide | narrow;
 }
 
+// The flags are no bools, since a faulty driver may have written any value over them.
 struct CallHeading {
   std::uint32_t size;  // of the whole entry
   Function function;
-  bool is_on_other_thread;
-  bool has_returned;
-  bool has_status;
-  bool was_wrong;  // its status
+  std::uint8_t is_on_other_thread;
+  std::uint8_t has_returned;
+  std::uint8_t has_status;
+  std::uint8_t was_wrong;  // its status
   Blame blame;
   cl_int status;  // returned, or written to the last parameter
   std::uint64_t result;
