@@ -65,7 +65,7 @@ std::string Reproducers::reproduce(const Case& planned, const Finding& finding) 
       return attempt.words;
     }
   }
-  if (!attempt.is_written) attempt.words = "none, because a new process did not fail in the same way";
+  if (!attempt.is_written) attempt.words = kNotReproduced;
   return attempt.words;
 }
 

@@ -8,6 +8,8 @@
 
 namespace usvm {
 
+inline constexpr const char* kNotReproduced = "none, because a new process did not fail in the same way";
+
 // Writes the failure that a new worker has just shown, and notes the outcome in the finding's diagnosis.
 CFile save_reproducer(const Options& options, Worker& worker, const std::string& case_name, Finding& finding,
                       const std::string& file_name, int tries = 1);

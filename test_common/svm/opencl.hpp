@@ -4,7 +4,6 @@
 #define CL_HPP_TARGET_OPENCL_VERSION 300
 #define CL_HPP_MINIMUM_OPENCL_VERSION 200  // no binding that depends on it is called
 #include <CL/opencl.hpp>
-
 #include <string>
 #include <vector>
 

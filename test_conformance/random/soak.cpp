@@ -27,7 +27,6 @@ constexpr int kMostTrials = 3000;
 constexpr int kRounds = 20;  // for a fault that does not show the first time
 constexpr int kMostFaultsInBatch = 4;
 constexpr size_t kLongestListing = 40;
-constexpr const char* kNotAlone = "none, because a new process did not fail in the same way";
 
 Ending ending_of(Symptom symptom) {
   if (symptom == Symptom::IllegalAccess) return Ending::IllegalAccess;
@@ -252,7 +251,7 @@ class FailureAnalysis {
     const std::optional<Reproducer> alone = needs_file ? standing_alone(*reproducer, notes) : std::nullopt;
     if (alone) reproducer = alone;
     const auto requirement = programs::blame(reproducer->script, reproducer->failure, reproducer->is_minimal);
-    const std::string file = alone ? write_file(*alone, requirement) : needs_file ? kNotAlone : "";
+    const std::string file = alone ? write_file(*alone, requirement) : needs_file ? kNotReproduced : "";
 
     Finding finding = finding_;
     finding.subcase = formatted("program={}", notes.number);
@@ -296,7 +295,7 @@ class FailureAnalysis {
     int passes = 0;
     while (passes < kRounds && !reproduced_by(reproducer.program, true)) ++passes;
     settings().few_cases = had_few_cases;
-    if (passes == kRounds) return kNotAlone;
+    if (passes == kRounds) return kNotReproduced;
     Finding finding = finding_;
     finding.requirement = id ? requirement(*id).id : "";
     const std::string_view symptom = sought_.symptom == Symptom::WrongData   ? "wrong-bytes"
