@@ -2,8 +2,8 @@
 __attribute__((vec_type_hint(uint4))) kernel void report_addresses(global uchar* report, global const uchar* first,
                                                                    global const uchar* second) {
   if (get_global_id(0) != 0) return;
-  ((global size_t*)report)[0] = (size_t)first;
-  ((global size_t*)report)[1] = (size_t)second;
+  ((global size_t*)report)[0] = first ? (size_t)first : 0;  // NULL need not be the number 0
+  ((global size_t*)report)[1] = second ? (size_t)second : 0;
 }
 
 // Copies words from a `constant` parameter.

@@ -23,7 +23,7 @@ def table(kind: str, name: str, rows: list[list[str]]) -> str:
 
 def tables(rows: catalogue.Catalogue) -> str:
     def requirement(row: catalogue.Requirement) -> list[str]:
-        texts = (row.id, row.area, row.statement, row.source, row.needs, row.readings, row.unobserved)
+        texts = (row.id, row.area, row.statement, row.source, row.since, row.needs, row.readings, row.unobserved)
         per_type = str(row.per == "type").lower()
         return [*map(literal, texts), f"Standing::{row.standing.title()}", per_type]
 

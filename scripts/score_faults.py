@@ -27,6 +27,7 @@ POLL_INTERVAL = 0.02
 
 class Outcome(enum.Enum):
     CAUGHT = "caught"
+    UNCHECKED = "left not run, which keeps the run from passing"
     ELSEWHERE = "caught under another id only"
     UNNOTICED = "struck, and survived"
     UNREACHED = "never struck"
@@ -71,6 +72,7 @@ class Run:
     status: int
     struck: frozenset[str]
     violations: frozenset[Violation]
+    unchecked: frozenset[Violation]
 
     @property
     def passed(self) -> bool:
@@ -124,12 +126,13 @@ class Bench:
             deadline = time.monotonic() + limit
 
             def should_stop() -> bool:
-                return time.monotonic() > deadline or (enough is not None and enough(violations_in(records)))
+                return time.monotonic() > deadline or (enough is not None and enough(findings_in(records, "violated")))
 
             status = exit_status(
                 [*command, *(["--results", str(records)] if enough else [])], environment, folder, should_stop
             )
-            return Run(status, frozenset(log.read_text().split()), violations_in(records))
+            struck = frozenset(log.read_text().split())
+            return Run(status, struck, findings_in(records, "violated"), findings_in(records, "not-run"))
 
 
 def exit_status(
@@ -148,13 +151,13 @@ def exit_status(
     return process.wait()
 
 
-def violations_in(path: Path) -> frozenset[Violation]:
+def findings_in(path: Path, verdict: str) -> frozenset[Violation]:
     whole_lines = path.read_bytes().split(b"\n")[:-1] if path.exists() else []
     return frozenset(
         Violation(finding["requirement"], record["name"], finding["subcase"])
-        for record in (json.loads(line) for line in whole_lines if b'"violated"' in line)
+        for record in (json.loads(line) for line in whole_lines if f'"verdict":"{verdict}"'.encode() in line)
         for finding in record["findings"]
-        if finding["verdict"] == "violated"
+        if finding["verdict"] == verdict
     )
 
 
@@ -186,12 +189,14 @@ class OurSuite:
             return Outcome.CAUGHT
         if not run.struck:
             return Outcome.UNREACHED
+        if any(new.requirement == fault.requirement for new in run.unchecked - control.unchecked) and not run.passed:
+            return Outcome.UNCHECKED
         is_noticed = run.violations - control.violations or (control.passed and not run.passed)
         return Outcome.ELSEWHERE if is_noticed else Outcome.UNNOTICED
 
     def judge(self, fault: Fault) -> Outcome:
         outcome = self.judge_by(fault, (fault.requirement,))
-        if outcome in (Outcome.CAUGHT, Outcome.ELSEWHERE) or not self.look_elsewhere:
+        if outcome in (Outcome.CAUGHT, Outcome.UNCHECKED, Outcome.ELSEWHERE) or not self.look_elsewhere:
             return outcome
         return self.judge_by(fault, ())
 
@@ -235,7 +240,7 @@ def score(
 
 
 def print_score(outcomes: dict[Fault, Outcome]) -> None:
-    columns = {"caught": [Outcome.CAUGHT], "other id": [Outcome.ELSEWHERE]}
+    columns = {"caught": [Outcome.CAUGHT], "unchecked": [Outcome.UNCHECKED], "other id": [Outcome.ELSEWHERE]}
     columns |= {"survived": [Outcome.UNNOTICED, Outcome.UNREACHED], "not run": [Outcome.NOT_RUN]}
     print(f"{'area':<12}" + "".join(f"{title:>10}" for title in ("faults", *columns)))
     for area in (*sorted({fault.area for fault in outcomes}), "all"):
@@ -280,7 +285,9 @@ def main() -> int:
         suite = ForeignSuite(bench, arguments.suite.resolve(), arguments.limit)
     outcomes = score(bench, suite, chosen, arguments.jobs, arguments.verbose)
     print_score(outcomes)
-    return int(any(outcome not in (Outcome.CAUGHT, Outcome.NOT_RUN) for outcome in outcomes.values()))
+    return int(
+        any(outcome not in (Outcome.CAUGHT, Outcome.UNCHECKED, Outcome.NOT_RUN) for outcome in outcomes.values())
+    )
 
 
 if __name__ == "__main__":

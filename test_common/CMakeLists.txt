@@ -5,7 +5,7 @@ usvm_generate(generate_door.py OUTPUTS functions.hpp signatures.inc constants.in
 # It does not link OpenCL. It defines the functions itself, so a call that is not in functions.ini does not link.
 add_library(
   usvm_harness STATIC "${USVM_GENERATED}/functions.hpp"
-  calls/c_file.cpp calls/call_log.cpp calls/diagnosis.cpp calls/door.cpp calls/layers.cpp calls/names.cpp
+  calls/c_file.cpp calls/call_log.cpp calls/diagnosis.cpp calls/door.cpp calls/layers.cpp calls/names.cpp calls/pace.cpp
   calls/signature.cpp calls/transcript.cpp check/data.cpp check/host_access.cpp check/recorder.cpp check/subcases.cpp
   registry/plan.cpp registry/registry.cpp runner/console.cpp runner/devices.cpp runner/execution.cpp
   runner/options.cpp runner/reproducers.cpp runner/run.cpp runner/supervisor.cpp

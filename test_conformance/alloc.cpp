@@ -52,18 +52,27 @@ USVM_TEST(alloc_null_errcode, "The error code is optional", each_type(req::alloc
                                                           {"bad-index", {.index = CL_UINT_MAX}},
                                                           {"bad-property", {needed_and({kUnknownProperty, 1})}},
                                                           {"bad-alignment", {needed_and({kAlignmentProperty, 3})}},
-                                                          {"too-large", {.size = SIZE_MAX / 2}},
+                                                          {"too-large", {.size = SIZE_MAX - 64}},
                                                           {"null-context", {.where = nullptr}}});
   // Whether a call should fail is for other tests to say. It must do the same with a code and without.
-  for (const auto& [name, call] : subcases(calls)) {
+  for (const Named<AllocationCall>& each : subcases(calls)) {
     cl_int error = CL_SUCCESS;
-    void* with_code = UNDER(id, call_allocate(call, &error));
-    const Term failed = returned(with_code) == nullptr;
-    void* without = UNDER(id, call_allocate(call, nullptr));
-    expect(id, failed == (returned(without) == nullptr), "it gave {} with a code and {} without", shown(with_code),
-           shown(without));
-    for (void* pointer : {with_code, without}) {
-      if (pointer != nullptr && error == CL_SUCCESS && call.size != 0) clSVMFree(context(), pointer);
+    auto gives_pointer = [&](cl_int* code) {
+      void* pointer = UNDER(id, call_allocate(each.value, code));
+      const Term is_pointer = returned(pointer) != nullptr;
+      if (pointer != nullptr && error == CL_SUCCESS && each.value.size != 0) clSVMFree(context(), pointer);
+      return is_pointer;
+    };
+    // Without a code, a lack of memory can be told from a fault only because it does not come every time.
+    for (int tries_left = 2;; --tries_left) {
+      const Term with_code = gives_pointer(&error);
+      if (is_shortage(error) && each.name == "valid") lack_memory(type(), each.value.size);
+      const Term is_same = with_code == gives_pointer(nullptr);
+      if (is_same.value == 0 && tries_left > 0) continue;
+      expect(
+          id, is_same, "it gave {}",
+          with_code.value != 0 ? "a pointer with a code, and NULL without" : "NULL with a code, and a pointer without");
+      break;
     }
   }
 }
@@ -71,7 +80,7 @@ USVM_TEST(alloc_null_errcode, "The error code is optional", each_type(req::alloc
 // Several stay alive, with odd sizes, since a pool's first block is aligned by luck.
 void check_alignment(RequirementId id, const Properties& more, size_t alignment) {
   std::vector<Allocation> alive;
-  for (size_t size : subcases(axis<size_t>("size", {1, 24, 1000, 65539, MiB + 1}))) {
+  for (size_t size : subcases(axis<size_t>("size", {1, 24, 1000, 65539, std::min(MiB + 1, largest_modest_size())}))) {
     alive.push_back(expect_allocated(id, {needed_and(more, size % 2 == 0), size}));
     expect_aligned(id, alive.back().begin(), alignment);
   }
@@ -172,23 +181,33 @@ bool runs_out_at_first_use(const Allocation& memory) {
   if (!memory.allows(AccessPath::Copy, Direction::Write)) return false;
   const char byte = 0;
   const cl_int error = clEnqueueSVMMemcpy(queue(), CL_TRUE, memory.begin(), &byte, 1, 0, nullptr, nullptr);
-  return error == CL_MEM_OBJECT_ALLOCATION_FAILURE || error == CL_OUT_OF_RESOURCES || error == CL_OUT_OF_HOST_MEMORY;
+  accept_shortage();
+  return is_shortage(error);
+}
+
+// The first is left out unless it fits, since a driver may take the memory at once, and from the host. No machine has
+// room for the others, and two of them wrap around to almost nothing when rounded up.
+Axis<size_t> sizes_above_limit() {
+  std::vector<size_t> sizes{SIZE_MAX - 64, SIZE_MAX};
+  if (sizeof(size_t) == 8) sizes.insert(sizes.begin(), SIZE_MAX / 4 * 3);
+  const size_t room = std::min(device().global_memory, os::available_memory()) / 4 * 3;
+  if (!settings().wimpy && device().max_allocation < room) sizes.insert(sizes.begin(), device().max_allocation + 1);
+  return axis("size", sizes);
 }
 
 USVM_TEST(alloc_above_max, "A size above the old limit gives usable memory or an error",
-          each_type(req::alloc_above_max)) {
+          each_type(req::alloc_above_max).in(Stage::Alone)) {
   constexpr RequirementId id = req::alloc_above_max;
   expect_long_computation();
-  // No machine has room for the others, and two of them wrap around to almost nothing when rounded up.
-  const size_t just_above = std::max(device().max_allocation + 1, device().max_allocation);
-  for (size_t size : subcases(axis<size_t>("size", {just_above, SIZE_MAX / 4 * 3, SIZE_MAX - 64, SIZE_MAX}))) {
+  for (size_t size : subcases(sizes_above_limit())) {
     cl_int error = kUnwrittenError;
     const Allocation memory = Allocation::adopt(type(), UNDER(id, call_allocate({.size = size}, &error)), size);
     if (memory.begin() == nullptr) {
-      expect(id, returned(memory.begin()) != nullptr || Term(error < 0, "error < 0"), "NULL came with {}",
-             error_name(error));
+      expect(id,
+             returned(memory.begin()) != nullptr || Term(error != CL_SUCCESS && error != kUnwrittenError, "error < 0"),
+             "NULL came with {}", error_name(error));
     } else if (expect_code(id, {CL_SUCCESS}, error) &&
-               expect(id, Term(size == just_above) || returned(memory.begin()) == nullptr,
+               expect(id, Term(size == device().max_allocation + 1) || returned(memory.begin()) == nullptr,
                       "it claims to have allocated that much")) {
       if (!UNDER(id, runs_out_at_first_use(memory))) expect_usable(id, memory);
     }

@@ -140,7 +140,7 @@ USVM_TEST(arg_with_local_memory, "Pointers work beside local memory and barriers
   Region destination(type(), kSize, AccessPath::Kernel);
   const Kernel reverse(kernel::reverse_in_groups);
   // One shape of group for all, since some drivers compile anew for each.
-  const size_t group = std::min<size_t>(device().group_size, 4);
+  const size_t group = reverse.group_size(4);
   const size_t group_shape[] = {group, 1, 1};
   const size_t shapes[][3] = {{64}, {16, 4}, {8, 4, 2}};
   for (cl_uint dimensions : subcases(axis<cl_uint>("dimensions", {1, 2, 3}))) {
@@ -221,7 +221,9 @@ USVM_TEST(arg_system_launch_refused, "Without system SVM, an ordinary pointer is
   const Allocation host(host_memory(), 128);
   const cl_int error = UNDER(id, report.kernel().set(1, host.begin()));
   if (!expect_code(id, {CL_SUCCESS, CL_INVALID_ARG_VALUE}, error) || error != CL_SUCCESS) return;
-  EXPECT_CODE(id, CL_INVALID_OPERATION, launch_with(report, host.begin()));
+  // The 2.x editions also list this one, for a pointer into no named address space.
+  const cl_int other = device().has(feature::opencl_30) ? CL_INVALID_OPERATION : CL_INVALID_KERNEL_ARGS;
+  expect_code(id, {CL_INVALID_OPERATION, other}, UNDER(id, launch_with(report, host.begin())));
 }
 
 USVM_TEST(arg_bad_index, "An index past the parameters is refused",

@@ -87,7 +87,7 @@ USVM_TEST(cap_large, "The far end of a large allocation is shared like its start
 
 USVM_TEST(cap_same_address, "A kernel sees the address that the host passed", each_type(req::cap_same_address)) {
   const AddressReport report;
-  for (size_t size : subcases(axis<size_t>("size", {1, 100, kMedium + 1}))) {
+  for (size_t size : subcases(axis<size_t>("size", {1, 100, std::min(kMedium + 1, device().max_allocation)}))) {
     const Allocation memory(type(), size);
     for (size_t offset : subcases(axis<size_t>("offset", {size / 2, size - 1}))) {
       REQUIRE_OK(req::cap_same_address, report.kernel().set(1, memory.begin()));

@@ -68,10 +68,9 @@ USVM_TEST(cmdbuf_queue_errors, "A recording names only a queue that it may",
   const CommandBuffer recorded;
   const cl::CommandQueue stranger = command_buffer_queue();
   expect_recording_refused(req::cmdbuf_queue, {CL_INVALID_COMMAND_QUEUE}, recorded, {.queue = stranger()});
-  if (!applies(req::cmdbuf_queue_context)) {
-    return expect_recording_refused(req::cmdbuf_queue, {CL_INVALID_COMMAND_QUEUE}, recorded,
-                                    {.queue = recorded.own_queue()});
-  }
+  if (!device().has(feature::command_buffer_multi_device))
+    expect_recording_refused(req::cmdbuf_queue, {CL_INVALID_COMMAND_QUEUE}, recorded, {.queue = recorded.own_queue()});
+  if (!applies(req::cmdbuf_queue_context)) return;
   if (command_buffers_take_several_queues())
     expect_recording_refused(req::cmdbuf_queue, {CL_INVALID_COMMAND_QUEUE}, CommandBuffer({.queue_count = 2}), {});
   cl::CommandQueue foreign;
@@ -87,8 +86,9 @@ USVM_TEST(cmdbuf_parameter_errors, "Bad sync points, properties and handles are 
           whole_device(req::cmdbuf_sync_list).checks(req::cmdbuf_bad_property, req::cmdbuf_mutable_handle)) {
   const Allocation memory(recordable_type(), kPage);
   const CommandBuffer recorded;
-  SyncPoint points[] = {0, 0x00FFFFFF};
+  SyncPoint points[] = {0, 0};
   SETUP(recorded.copy(memory.at(64), memory.begin(), 64, {.sync_point = points}));
+  points[1] = points[0] ^ 0x00FFFFFF;  // any value but the only one given out
   const auto lists = axis<Named<Recording>>("wait-list", {{"count-alone", {.wait_count = 1}},
                                                           {"list-alone", {.wait_list = points}},
                                                           {"invalid", {.wait_count = 1, .wait_list = points + 1}},

@@ -64,7 +64,8 @@ USVM_TEST(cmdbuf_order, "Recorded commands run after those they wait for, or in 
   constexpr size_t kPart = 256 * KiB;  // long enough for a command that started too soon to overtake
   Region memory(type(), 3 * kPart);
   for (auto [out_of_order, with_points] : subcases(yes_no("out-of-order"), yes_no("sync-points"))) {
-    if (out_of_order && (!with_points || !command_buffers_run_out_of_order())) continue;
+    if (out_of_order && !command_buffers_run_out_of_order()) continue;
+    if (!with_points && (out_of_order || !command_buffers_run_in_order())) continue;
     const CommandBuffer recorded({.out_of_order = out_of_order});
     const Bytes patterns[] = {random_bytes(4), random_bytes(16)};
     constexpr SyncPoint kUnwritten = 0x5EED5EED;

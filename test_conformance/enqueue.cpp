@@ -46,7 +46,8 @@ USVM_TEST(enqueue_no_event_on_error, "A refused command makes no event", each_ty
   for (Command command : subcases(svm_commands())) check_malformed_makes_no_event(fixture, command);
 }
 
-USVM_TEST(enqueue_waits, "No command runs before its wait list is complete", each_type(req::enqueue_waits)) {
+USVM_TEST(enqueue_waits, "No command runs before its wait list is complete",
+          each_type(req::enqueue_waits).checks(req::info_freed_pointer)) {
   CommandFixture fixture;
   for (auto [command, where, with_event, hold] :
        subcases(svm_commands({CopyOnHost}), side_queues(), yes_no("event"), spread(wait_list_holds()))) {
@@ -59,7 +60,7 @@ USVM_TEST(enqueue_waits, "No command runs before its wait list is complete", eac
 }
 
 USVM_TEST(enqueue_eventless, "Asking for no event changes neither effect nor order",
-          each_type(req::enqueue_eventless)) {
+          each_type(req::enqueue_eventless).checks(req::info_freed_pointer)) {
   CommandFixture fixture;
   for (auto [command, with_event] : subcases(svm_commands({RunKernel}), yes_no("event"))) {
     check_held(req::enqueue_eventless, fixture, command, session().second_queue(), Hold::EarlierCommand, with_event);
@@ -159,9 +160,10 @@ USVM_TEST(enqueue_implicit_flush, "A blocking command submits those before it",
     cl::Event earlier;
     SETUP(svm_copy({.queue = where.value, .event = &earlier()}, host.at(64), host.begin(), 64));
     REQUIRE_OK(req::enqueue_implicit_flush, fixture.enqueue({.queue = where.value, .blocking = true}));
-    // Polling does not flush, as waiting would.
-    note::poll_until_complete(earlier());
-    UNDER(req::enqueue_implicit_flush, wait_until([&] { return has_completed(earlier()).value != 0; }));
+    // Polling does not flush, as waiting would. A flush only submits, but in order the later command has completed.
+    const cl_int wanted = where.value == session().second_queue() ? CL_COMPLETE : CL_SUBMITTED;
+    note::poll_until(earlier(), wanted);
+    UNDER(req::enqueue_implicit_flush, wait_until([&] { return status_of(earlier()) <= wanted; }));
     record_holds(req::enqueue_implicit_flush);
   }
 }

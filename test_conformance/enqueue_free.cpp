@@ -41,7 +41,7 @@ bool expect_listed(RequirementId id, const FreeCall& call, const std::vector<voi
 }
 
 USVM_TEST(enqfree_default, "An enqueued free releases all that it lists, and nothing else",
-          each_type(req::enqfree_default)) {
+          each_type(req::enqfree_default).checks(req::info_freed_pointer)) {
   const Allocation bystander(type(), 100);
   for (size_t count : subcases(axis<size_t>("count", {1, 2, 5, 34}))) {
     AllocationList listed(count);
@@ -90,6 +90,7 @@ USVM_TEST(enqfree_callback_owns, "With a callback, the freeing is the callback's
   REQUIRE_OK(id, enqueue_free(pointers, note_free));
   REQUIRE_OK(id, clFinish(queue()));
   await_free_call(id);
+  let_frees_take_effect();
   for (void* pointer : pointers) end_case_unless(expect_alive(id, pointer));
   // Freed memory would be the first to be handed out again.
   const Region later(type(), kPage);
@@ -97,13 +98,18 @@ USVM_TEST(enqfree_callback_owns, "With a callback, the freeing is the callback's
                          "the memory was freed: a new allocation has its address"));
   if (type().has(feature::checkable)) end_case_unless(expect_contents(id, first) && expect_contents(id, second));
 
+  // With the extension a free may block, and so deadlock inside a callback.
+  if (!device().has(feature::no_ext)) {
+    for (void* pointer : pointers) UNDER(id, clSVMFree(context(), pointer));
+    return;
+  }
   REQUIRE_OK(id, enqueue_free(pointers, free_and_note, context()));
   REQUIRE_OK(id, clFinish(queue()));
   await_free_call(id);
 }
 
 USVM_TEST(enqfree_list_copied, "The list may be overwritten once the call returns",
-          each_type(req::enqfree_list_copied)) {
+          each_type(req::enqfree_list_copied).checks(req::info_freed_pointer)) {
   constexpr RequirementId id = req::enqfree_list_copied;
   for (auto [with_callback, count] : subcases(axis<bool>("callback", {true, false}), axis<size_t>("count", {1, 9}))) {
     AllocationList listed(count);
@@ -141,7 +147,8 @@ USVM_TEST(enqfree_system_pointer, "Pointers from malloc reach the callback", eac
   }
 }
 
-USVM_TEST(enqfree_null_entry, "NULL entries are passed over", each_type(req::enqfree_null_entry)) {
+USVM_TEST(enqfree_null_entry, "NULL entries are passed over",
+          each_type(req::enqfree_null_entry).checks(req::info_freed_pointer)) {
   constexpr RequirementId id = req::enqfree_null_entry;
   for (auto [position, with_callback] : subcases(counting("position", 3), yes_no("callback"))) {
     AllocationList listed(2);

@@ -60,7 +60,7 @@ USVM_TEST(execinfo_long_lists, "Every entry of a long list of mixed types counts
   }
 }
 
-USVM_TEST(execinfo_list_replaced, "A second list takes the place of the first, even an empty one",
+USVM_TEST(execinfo_list_replaced, "A second list takes the place of the first",
           each_type(req::execinfo_list_replaced).checks(req::execinfo_pointer_list)) {
   constexpr RequirementId id = req::execinfo_list_replaced;
   Region kept(type(), 128, AccessPath::Kernel);
@@ -77,6 +77,11 @@ USVM_TEST(execinfo_list_replaced, "A second list takes the place of the first, e
     dropped.reset();
     follower.expect_follows_all(id, {&kept, &added});
   }
+}
+
+USVM_TEST(execinfo_empty_list, "An empty list takes the place of an earlier one", each_type(req::execinfo_empty_list)) {
+  constexpr RequirementId id = req::execinfo_empty_list;
+  Region kept(type(), 128, AccessPath::Kernel);
   Probe probe(kernel_directions().values.front());
   SETUP(list_for(probe.kernel(), {Allocation(type(), 128).begin()}));  // freed at once
   REQUIRE_OK(id, clSetKernelExecInfo(probe.kernel().handle(), CL_KERNEL_EXEC_INFO_SVM_PTRS, 0, nullptr));

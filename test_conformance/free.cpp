@@ -23,7 +23,8 @@ void expect_survives(RequirementId id, bool was_refused, Region& memory) {
   if (memory.type().has(feature::checkable)) expect_contents(id, memory);
 }
 
-USVM_TEST(free_success, "The new function frees memory from either allocator", each_type(req::free_success)) {
+USVM_TEST(free_success, "The new function frees memory from either allocator",
+          each_type(req::free_success).checks(req::info_freed_pointer)) {
   const Allocation bystander(type(), 100);
   for (auto [size, empty_list] : subcases(freed_sizes(), yes_no("empty-list"))) {
     void* pointer = Allocation(type(), size, {.associated = empty_list}).release();
@@ -33,7 +34,8 @@ USVM_TEST(free_success, "The new function frees memory from either allocator", e
   }
 }
 
-USVM_TEST(free_core_function, "clSVMFree frees memory from the new allocator", each_type(req::free_core_function)) {
+USVM_TEST(free_core_function, "clSVMFree frees memory from the new allocator",
+          each_type(req::free_core_function).checks(req::info_freed_pointer)) {
   for (auto [size, associated] : subcases(freed_sizes(), yes_no("associated"))) {
     void* pointer = Allocation(type(), size, {.associated = associated}).release();
     UNDER(req::free_core_function, clSVMFree(context(), pointer));
@@ -108,13 +110,19 @@ USVM_TEST(free_blocking, "Whether freeing waits for unrelated work", whole_devic
   if (types.empty()) return not_applicable(req::free_blocking, "the device has no type to allocate");
   const Allocation host(host_memory(), 128);
   for (bool core : subcases(yes_no("clSVMFree"))) {
-    void* pointer = Allocation(*types.front(), 100).release();
+    auto free_one = [&](void* pointer) {
+      if (core) UNDER(req::free_blocking, clSVMFree(context(), pointer));
+      if (!core) REQUIRE_OK(req::free_blocking, free_with(nullptr, 0, pointer));
+    };
+    void* pointers[] = {Allocation(*types.front(), 100).release(), Allocation(*types.front(), 100).release()};
+    const Clock::time_point start = Clock::now();
+    free_one(pointers[0]);
+    const Duration unhindered = Clock::now() - start;
     UserEvent blocker;
     SETUP(clEnqueueSVMMemcpy(queue(), CL_FALSE, host.at(64), host.begin(), 64, 1, blocker.list(), nullptr));
     SETUP(clFlush(queue()));
-    const DelayedCompletion completion(blocker, CL_COMPLETE, std::chrono::milliseconds(50));
-    if (core) UNDER(req::free_blocking, clSVMFree(context(), pointer));
-    if (!core) REQUIRE_OK(req::free_blocking, free_with(nullptr, 0, pointer));
+    const DelayedCompletion completion(blocker, CL_COMPLETE, std::chrono::milliseconds(50) + 4 * unhindered);
+    free_one(pointers[1]);
     observe(req::free_blocking, formatted("{} {} for unrelated work", core ? "clSVMFree" : "clSVMFreeWithPropertiesKHR",
                                           completion.has_begun().value != 0 ? "waits" : "does not wait"));
   }

@@ -44,7 +44,7 @@ USVM_TEST(info_answers, "Each query tells how the allocation was made",
   // All stay alive, so that an answer about a neighbour or about the pool shows.
   std::vector<Made> all;
   const auto sizes = axis<size_t>("size", {1, 2, 63, 64, 100, 128, 200, 1000, 4095, 4096, 4097, 12290, 65536, 65539,
-                                           MiB + 1, largest_modest_size()});
+                                           std::min(MiB + 1, largest_modest_size()), largest_modest_size()});
   for (auto [access, size, associated, alignment] :
        subcases(access_flag_sets(), spread(sizes), spread(yes_no("associated")),
                 spread(axis<size_t>("alignment", {0, 8})))) {
@@ -167,6 +167,7 @@ USVM_TEST(info_core_allocation, "Memory from clSVMAlloc is known too", each_type
     for (const void* pointer : {memory.begin(), memory.at(size - 1)}) {
       expect_answer(id, ask::kBase, pointer, {as_number(memory.begin())}, asking);
       expect_answer(id, ask::kSize, pointer, {size}, asking);
+      if (!table_offers(type().capabilities)) continue;  // then no index is the true one
       const PointerInfo index(id, ask::kTypeIndex, pointer, asking);
       expect(id, index.size() == sizeof(cl_uint) && index[0] < device().table.size(),
              "the type index {} is not in the table", index[0].value);
@@ -225,7 +226,7 @@ USVM_TEST(info_freed_pointer, "A freed address gets the defaults until it is use
         Allocation(type(), size, {.access = CL_SVM_ALLOC_ACCESS_DEVICE_NOREAD_KHR}).release());
     const PointerInfo cached(kSetUp, ask::kSize, pointer);
     SETUP(way.value(pointer));
-    SETUP(clFinish(queue()));
+    let_frees_take_effect();
     expect_unknown(id, pointer);
     expect_unknown(id, pointer + size - 1);
     const Allocation successor(type(), size - 1);

@@ -78,6 +78,7 @@ USVM_TEST(info_errors, "A malformed query is refused",
 USVM_TEST(info_foreign_device, "A device from outside the context is refused",
           each_type(req::info_foreign_device & !feature::malloc)) {
   const LoneDevice lone;
+  type_on(session());  // which skips the case if a sub-device lacks it
   const QuerySubject subject;
   std::uint64_t room[16];
   for (auto [query, known] : subcases(pointer_queries(), yes_no("known-pointer"))) {

@@ -188,7 +188,7 @@ USVM_TEST(memcpy_completion, "The data is there when a copy returns or has been 
 
 USVM_TEST(memcpy_large_completion, "A large copy blocks too, though it may take another path",
           each_type(req::memcpy_completion)) {
-  CommandFixture fixture(svm_copy, large_size(kMedium / 2) / 8 * 8);
+  CommandFixture fixture(svm_copy, large_size(kMedium) / 16 * 8);
   for (Command command : subcases(commands({Command::CopyIn, Command::CopyOut}))) {
     check_blocks(req::memcpy_completion, fixture, command, session().second_queue(), Hold::EarlierCommand, false);
   }

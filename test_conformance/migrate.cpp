@@ -10,16 +10,10 @@ Axis<MigrateFlags> migrate_directions() {
   return axis<MigrateFlags>("to", {{"device", 0}, {"host", CL_MIGRATE_MEM_OBJECT_HOST}});
 }
 
-// No sizes means a NULL array.
-cl_int enqueue_migrate(std::vector<const void*> pointers, std::vector<size_t> sizes, cl_mem_migration_flags flags) {
+// No sizes means a NULL array. Nothing lets the arrays go before the command is complete.
+cl_int migrate(std::vector<const void*> pointers, std::vector<size_t> sizes, cl_mem_migration_flags flags) {
   const cl_int error = clEnqueueSVMMigrateMem(queue(), static_cast<cl_uint>(pointers.size()), pointers.data(),
                                               sizes.empty() ? nullptr : sizes.data(), flags, 0, nullptr, nullptr);
-  std::ranges::fill(pointers, nullptr);  // the arrays are the caller's again
-  return error;
-}
-
-cl_int migrate(std::vector<const void*> pointers, std::vector<size_t> sizes, cl_mem_migration_flags flags) {
-  const cl_int error = enqueue_migrate(std::move(pointers), std::move(sizes), flags);
   return error == CL_SUCCESS ? clFinish(queue()) : error;
 }
 
@@ -167,8 +161,9 @@ USVM_TEST(migrate_out_of_range, "A range must lie inside its allocation", each_t
     std::vector<size_t> sizes{range.size};
     if (is_second) pointers.insert(pointers.begin(), memory.begin());
     if (is_second) sizes.insert(sizes.begin(), 8);
-    end_case_unless(
-        EXPECT_CODE(req::migrate_out_of_range, CL_INVALID_VALUE, enqueue_migrate(pointers, sizes, flags.value)));
+    end_case_unless(EXPECT_CODE(req::migrate_out_of_range, CL_INVALID_VALUE,
+                                clEnqueueSVMMigrateMem(queue(), static_cast<cl_uint>(pointers.size()), pointers.data(),
+                                                       sizes.data(), flags.value, 0, nullptr, nullptr)));
   }
 }
 

@@ -36,19 +36,16 @@ USVM_TEST(nosvm_commands, "Each of the six commands is refused", whole_device(re
   EXPECT_CODE(id, kRefusal, clEnqueueSVMMigrateMem(queue(), 1, &constant, nullptr, 0, 0, nullptr, nullptr));
 }
 
-bool has_compiler(const Device& on) {
-  return query_value<cl_bool>(clGetDeviceInfo, on.id, CL_DEVICE_COMPILER_AVAILABLE) != CL_FALSE;
-}
-
 USVM_TEST(nosvm_kernel, "A kernel takes no SVM argument, list or flag",
           whole_device(req::nosvm_kernel).checks(req::nosvm_indirect)) {
-  if (!has_compiler(*platform().device_without_svm())) skip_case("the device has no compiler");
   Session without(*platform().device_without_svm());
   const UseSession use(without);
   const CopyKernel kernel;
   const Allocation host(host_memory(), 128);
   const void* list[] = {host.begin()};
-  EXPECT_CODE(req::nosvm_kernel, CL_INVALID_OPERATION, kernel.set(0, host.begin()));
+  // This pointer is no valid value either.
+  expect_code(req::nosvm_kernel, {CL_INVALID_OPERATION, CL_INVALID_ARG_VALUE},
+              UNDER(req::nosvm_kernel, kernel.set(0, host.begin())));
   EXPECT_CODE(req::nosvm_kernel, CL_INVALID_OPERATION, kernel.set(0, nullptr));
   EXPECT_CODE(req::nosvm_kernel, CL_INVALID_OPERATION, kernel.list_pointers(list));
   if (!applies(req::nosvm_indirect)) return;
@@ -62,8 +59,7 @@ USVM_TEST(nosvm_kernel, "A kernel takes no SVM argument, list or flag",
 USVM_TEST(nosvm_launch, "A kernel with an SVM argument does not run on such a device",
           whole_device(req::nosvm_launch)) {
   const std::vector<const SvmType*> types = some_types(!feature::malloc);
-  if (types.empty() || !has_compiler(*platform().device_without_svm()))
-    skip_case("needs a type to allocate and a compiler");
+  if (types.empty()) skip_case("needs a type to allocate");
   const DevicePair mixed(device(), *platform().device_without_svm());
   const UseSession with(*mixed.first);
   const Allocation memory(*types.front(), 128, {.associated = true});

@@ -66,8 +66,11 @@ USVM_TEST(query_platform_types, "The platform's table is well formed, and each e
   if (table.empty()) not_applicable(req::query_type_has_device, "the table is empty");
   for (size_t index : subcases(counting("index", table.size()))) {
     auto has_it = [&](const Device* each) { return index < each->table.size() && each->table[index] != 0; };
-    expect(req::query_type_has_device, std::ranges::any_of(devices_with_extension(), has_it),
-           "no device has this type");
+    const bool is_found = std::ranges::any_of(devices_with_extension(), has_it);
+    // Before OpenCL 3.0, the list of all devices leaves the custom ones out.
+    if (!is_found && !device_ids(device().platform, CL_DEVICE_TYPE_CUSTOM).empty())
+      return leave_unchecked(req::query_type_has_device, "a custom device may have the type, and the suite tests none");
+    expect(req::query_type_has_device, is_found, "no device has this type");
   }
 }
 
@@ -189,17 +192,18 @@ USVM_TEST(type_invariants, "A type's ownership agrees with its other capabilitie
          "it is HOST_OWNED, but the host has no access to it");
 }
 
-USVM_TEST(type_macros, "The headers' type macros match the draft's table", whole_device(req::type_macros)) {
+USVM_TEST(type_macros, "Whether the headers' type macros match the draft's table", whole_device(req::type_macros)) {
 #ifdef USVM_DECLARES_EXTENSION
   not_applicable(req::type_macros, "the OpenCL headers that the suite was built with lack the extension");
 #else
-  expect_equal(req::type_macros, "COARSE_GRAIN_BUFFER", CL_SVM_TYPE_MACRO_COARSE_GRAIN_BUFFER_KHR, common_type::Coarse);
-  expect_equal(req::type_macros, "FINE_GRAIN_BUFFER", CL_SVM_TYPE_MACRO_FINE_GRAIN_BUFFER_KHR, common_type::Fine);
-  expect_equal(req::type_macros, "DEVICE", CL_SVM_TYPE_MACRO_DEVICE_KHR, common_type::Device);
-  expect_equal(req::type_macros, "HOST", CL_SVM_TYPE_MACRO_HOST_KHR, common_type::Host);
-  expect_equal(req::type_macros, "SINGLE_DEVICE_SHARED", CL_SVM_TYPE_MACRO_SINGLE_DEVICE_SHARED_KHR,
-               common_type::Shared);
-  expect_equal(req::type_macros, "SYSTEM", CL_SVM_TYPE_MACRO_SYSTEM_KHR, common_type::System);
+  const bool match = CL_SVM_TYPE_MACRO_COARSE_GRAIN_BUFFER_KHR == common_type::Coarse &&
+                     CL_SVM_TYPE_MACRO_FINE_GRAIN_BUFFER_KHR == common_type::Fine &&
+                     CL_SVM_TYPE_MACRO_DEVICE_KHR == common_type::Device &&
+                     CL_SVM_TYPE_MACRO_HOST_KHR == common_type::Host &&
+                     CL_SVM_TYPE_MACRO_SINGLE_DEVICE_SHARED_KHR == common_type::Shared &&
+                     CL_SVM_TYPE_MACRO_SYSTEM_KHR == common_type::System;
+  observe(req::type_macros,
+          match ? "the suite's headers match the table" : "the suite's headers differ from the table");
 #endif
 }
 

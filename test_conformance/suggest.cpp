@@ -40,6 +40,15 @@ void check_suggestion(RequirementId id, const SuggestionRequest& request) {
   cl_uint index = kNoIndexWritten;
   if (!EXPECT_OK(id, call_suggest(request, &index))) return;
   const bool exists = table_offers(request.required);
+  if (exists && index == CL_UINT_MAX) {  // a type must suit the properties too
+    if (value_in(request.properties, kAccessProperty) != 0) return record_holds(id);
+    if (value_in(request.properties, kDeviceProperty) == 0 &&
+        !table_offers(request.required | can::DeviceUnassociated)) {
+      Properties with_device = request.properties.value_or(Properties{});
+      with_device.insert(with_device.end(), {kDeviceProperty, as_property(device().id)});
+      return check_suggestion(id, {request.required, request.desired, with_device, request.size});
+    }
+  }
   if (exists ? suits(device(), index, request.required) : index == CL_UINT_MAX) return record_holds(id);
   record_violation(
       id, exists ? is_suitable(device(), index, request.required) : written(index) == CL_UINT_MAX,

@@ -14,9 +14,10 @@ Axis<cl_svm_mem_flags> granularities() {
   return axis("granularity", flags);
 }
 
-Allocation expect_core_allocation(RequirementId id, cl_svm_mem_flags flags, size_t size, size_t alignment = 0) {
-  void* pointer = UNDER(id, clSVMAlloc(context(), flags, size, static_cast<cl_uint>(alignment)));
-  end_case_unless(expect(id, returned(pointer) != nullptr, "clSVMAlloc gave NULL"));
+// NULL always may mean a lack of memory, so what a requirement answers for is only the memory that it gives.
+Allocation expect_core_allocation(RequirementId id, cl_svm_mem_flags flags, size_t size) {
+  void* pointer = UNDER(id, clSVMAlloc(context(), flags, size, 0));
+  if (pointer == nullptr) lack_memory(type(), size);
   const cl_bitfield access = (has_any(flags, CL_MEM_READ_ONLY) ? CL_SVM_ALLOC_ACCESS_DEVICE_NOWRITE_KHR : 0) |
                              (has_any(flags, CL_MEM_WRITE_ONLY) ? CL_SVM_ALLOC_ACCESS_DEVICE_NOREAD_KHR : 0);
   return Allocation::adopt(type(), pointer, size, access);
@@ -47,9 +48,16 @@ USVM_TEST(svmalloc_alignment, "It has the alignment asked for, or that of the la
   std::vector<size_t> asked = alignments().values;
   asked.push_back(0);
   for (auto [alignment, size] : subcases(axis("alignment", asked), axis<size_t>("size", {1, 24, 65539}))) {
-    alive.push_back(expect_core_allocation(req::svmalloc_alignment, type().core_flags, size, alignment));
-    expect_aligned(req::svmalloc_alignment, alive.back().begin(),
-                   alignment == 0 ? device().largest_data_type : alignment);
+    constexpr RequirementId id = req::svmalloc_alignment;
+    void* pointer = UNDER(id, clSVMAlloc(context(), type().core_flags, size, static_cast<cl_uint>(alignment)));
+    if (pointer != nullptr) {
+      expect_aligned(id, alive.emplace_back(Allocation::adopt(type(), pointer, size)).begin(),
+                     alignment == 0 ? device().largest_data_type : alignment);
+    } else {  // a driver may refuse an alignment that it cannot support
+      expect_aligned(id, alive.emplace_back(expect_core_allocation(id, type().core_flags, size)).begin(),
+                     device().largest_data_type);
+      note_evidence(id, formatted("the alignment {} is refused", alignment));
+    }
   }
 }
 

@@ -5,6 +5,7 @@
 #include <thread>
 
 #include "test_conformance/support/sizes.hpp"
+#include "test_conformance/support/timing.hpp"
 
 namespace usvm {
 namespace {
@@ -31,23 +32,35 @@ void race(size_t most_rounds, const std::function<void(size_t thread, size_t rou
   constexpr size_t kLeastRounds = 4;
   const auto time = std::chrono::milliseconds(settings().thorough ? 500 : 20);
   if (settings().thorough) most_rounds *= 50;
-  std::latch ready(kThreadCount);
+  std::latch ready(kThreadCount + 1);
+  std::atomic<bool> have_all_started = false;
   FirstFailure failures[kThreadCount];
-  std::vector<std::thread> threads;
+
   restart_log();  // the rehearsal would only distract
   rule_out_reproducer("the failure needs several threads at once");
   auto work = [&](size_t thread) {
     ready.arrive_and_wait();
     const auto end = std::chrono::steady_clock::now() + time;
-    for (size_t round = 0; round < most_rounds && failures[thread].is_fine(); ++round) {
+    for (size_t round = 0; have_all_started && round < most_rounds && failures[thread].is_fine(); ++round) {
       if (round >= kLeastRounds && std::chrono::steady_clock::now() > end) break;
       round_of(thread, round, failures[thread]);
       tick();
     }
   };
+  // It lets the threads go and joins them, also when the case ends because one could not start.
+  struct Crew {
+    std::latch& ready;
+    std::vector<std::thread> threads;
+    ~Crew() {
+      ready.count_down(static_cast<std::ptrdiff_t>(kThreadCount + 1 - threads.size()));
+      for (std::thread& thread : threads) thread.join();
+    }
+  };
   auto run_threads = [&] {
-    for (size_t thread = 0; thread < kThreadCount; ++thread) threads.emplace_back(work, thread);
-    for (std::thread& thread : threads) thread.join();
+    Crew crew{ready};
+    for (size_t thread = 0; thread < kThreadCount; ++thread)
+      crew.threads.push_back(start_thread([&, thread] { work(thread); }));
+    have_all_started = true;
   };
   UNDER(req::thread_safe, run_threads());
   for (const FirstFailure& failure : failures)
@@ -73,20 +86,52 @@ void rehearse(const std::function<void(size_t thread, size_t round, FirstFailure
   if (!alone.is_fine()) fail_setup("on a single thread, " + alone.text);
 }
 
-USVM_TEST(thread_allocations, "Threads allocate, query and free at once", each_type(req::thread_safe)) {
+// Any allocation may be refused. That is suspicious here, so it is counted, and the thread goes on without.
+class ThreadAllocator {
+ public:
+  void* allocate(size_t size, FirstFailure& failure) {
+    cl_int error = kUnwrittenError;
+    void* pointer = usvm::allocate(where_, of_, size, {}, error);
+    if (pointer == nullptr && is_shortage(error)) return ++refused_, nullptr;
+    ++granted_;
+    return failure.unless_ok(error, "allocating") && failure.unless(pointer != nullptr, "allocating gave NULL")
+               ? pointer
+               : nullptr;
+  }
+
+  void begin_race() {
+    if (refused_ != 0) cannot_run("lack of resources: no memory for an allocation");
+    granted_ = 0;
+  }
+
+  // At most this many allocations, of at most this size, were alive at once.
+  void end_race(size_t count, size_t size) const {
+    if (refused_ == 0) return observe(req::thread_allocation_refused, "none is refused");
+    std::vector<Allocation> alive;  // if these fail too, memory is really short
+    while (alive.size() < count) alive.emplace_back(of_, size);
+    observe(req::thread_allocation_refused, "some are refused, though as many succeed on one thread");
+    if (granted_ == 0) cannot_run("lack of resources: every allocation on another thread was refused");
+  }
+
+ private:
+  const Session& where_ = session();
+  const SvmType& of_ = type();
+  std::atomic<size_t> granted_ = 0;
+  std::atomic<size_t> refused_ = 0;
+};
+
+USVM_TEST(thread_allocations, "Threads allocate, query and free at once",
+          each_type(req::thread_safe).checks(req::thread_allocation_refused)) {
   constexpr size_t kBatch = 4;
   const Session& where = session();
   const SvmType& of = type();
+  ThreadAllocator allocator;
   auto round_of = [&](size_t thread, size_t round, FirstFailure& failure) {
     void* pointers[kBatch] = {};
     auto size_of = [&](size_t slot) { return 1 + thread + kThreadCount * (slot + round % 64); };
+    for (size_t slot = 0; slot < kBatch; ++slot) pointers[slot] = allocator.allocate(size_of(slot), failure);
     for (size_t slot = 0; slot < kBatch; ++slot) {
-      cl_int error = kUnwrittenError;
-      pointers[slot] = allocate(where, of, size_of(slot), {}, error);
-      if (!failure.unless_ok(error, "allocating") || !failure.unless(pointers[slot] != nullptr, "allocating gave NULL"))
-        return;
-    }
-    for (size_t slot = 0; slot < kBatch; ++slot) {
+      if (pointers[slot] == nullptr) continue;
       if (where.device().has(feature::ext))
         failure.unless(is_known_as(where.context(), pointers[slot], size_of(slot)),
                        "a pointer query gave a wrong answer");
@@ -95,26 +140,31 @@ USVM_TEST(thread_allocations, "Threads allocate, query and free at once", each_t
     }
   };
   rehearse(round_of);
+  allocator.begin_race();
   race(200, round_of);
+  allocator.end_race(kThreadCount * kBatch, kThreadCount * (kBatch + 64));
 }
 
-USVM_TEST(thread_hand_over, "One thread queries and frees what another allocated", each_type(req::thread_safe)) {
+USVM_TEST(thread_hand_over, "One thread queries and frees what another allocated",
+          each_type(req::thread_safe).checks(req::thread_allocation_refused)) {
   constexpr size_t kSize = 100;
   const Session& where = session();
   const SvmType& of = type();
+  ThreadAllocator allocator;
   std::atomic<void*> waiting = nullptr;
   auto round_of = [&](size_t /*thread*/, size_t /*round*/, FirstFailure& failure) {
-    cl_int error = kUnwrittenError;
-    void* theirs = waiting.exchange(allocate(where, of, kSize, {}, error));
-    if (!failure.unless_ok(error, "allocating") || theirs == nullptr) return;
+    void* theirs = waiting.exchange(allocator.allocate(kSize, failure));
+    if (theirs == nullptr) return;
     if (where.device().has(feature::ext)) {
       failure.unless(is_known_as(where.context(), theirs, kSize), "a pointer query gave a wrong answer");
     }
     failure.unless_ok(deallocate(where, of, theirs), "freeing");
   };
   rehearse(round_of);
+  allocator.begin_race();
   race(8, round_of);
   if (waiting != nullptr) deallocate(where, of, waiting);
+  allocator.end_race(kThreadCount + 1, kSize);
 }
 
 USVM_TEST(thread_commands, "Threads enqueue at once, on one queue and on several",

@@ -33,7 +33,7 @@ std::string explained(const Requirement& row, std::span<const std::string> tests
   auto add = [&](std::string_view name, std::string_view words) {
     if (!words.empty()) text += wrapped(words, formatted("  {:<12}", name));
   };
-  add("Standing:", formatted("{}: {}", name_of(row.standing), kStandings[static_cast<size_t>(row.standing)]));
+  add("Standing:", formatted("{}: {}", describe_standing(row), kStandings[static_cast<size_t>(row.standing)]));
   add("Source:", row.source);
   add("Applies:",
       formatted("{} (a verdict for {})", describe_needs(row.needs), row.per_type ? "each type" : "the whole device"));

@@ -57,6 +57,12 @@ std::string_view name_of(Standing standing) {
   return kNames[static_cast<size_t>(standing)];
 }
 
+std::string describe_standing(const Requirement& row) {
+  if (row.standing == Standing::Core) return formatted("core since {}", row.since);
+  return row.standing == Standing::Intent ? "intent, not yet required by the normative text"
+                                          : std::string(name_of(row.standing));
+}
+
 std::string describe_needs(std::string_view needs) {
   std::vector<std::string> clauses = split(needs, ' ');
   for (std::string& clause : clauses) clause = in_words(split(clause, '|'));

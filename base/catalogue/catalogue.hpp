@@ -31,6 +31,7 @@ struct Requirement {
   std::string_view area;
   std::string_view statement;
   std::string_view source;
+  std::string_view since;       // of a core row: the first edition, or version of another extension, that has it
   std::string_view needs;       // when it applies, for unmet_need
   std::string_view readings;    // ids, separated by spaces
   std::string_view unobserved;  // why no program can show an open or undefined row
@@ -59,6 +60,8 @@ const Requirement& requirement(RequirementId id);
 // Null for an id that this version does not know.
 const Requirement* find_requirement(std::string_view id);
 std::string_view name_of(Standing standing);
+// For a finding: "core since 2.0", "draft", "intent, not yet required by the normative text".
+std::string describe_standing(const Requirement& row);
 
 // Feature and capability names.
 using FeatureSet = std::set<std::string, std::less<>>;

@@ -61,7 +61,8 @@ Conclusion conclude(const Results& results, const Matrix& matrix) {
   conclusion.excused_cases = std::ranges::count(results.run.cases, Ending::Excused, &CaseResult::ending);
 
   const bool all_checked = results.gaps.empty() && conclusion.excused_cases == 0 && conclusion.unchecked.empty() &&
-                           conclusion.has_usable_type;
+                           conclusion.has_usable_type &&
+                           std::ranges::none_of(results.run.cases, &CaseResult::could_not_run);
   if (device.provider != Provider::Driver || results.run.header.core_only) {
     conclusion.conformance = Conformance::NotTheDriver;
   } else if (!conclusion.violated.empty()) {

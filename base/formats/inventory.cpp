@@ -8,8 +8,8 @@
 namespace usvm {
 namespace {
 
-constexpr std::string_view kStatusNames[] = {"pass",         "inconclusive", "skip", "excused",       "fail",
-                                             "setup-failed", "crash",        "hang", "illegal-access"};
+constexpr std::string_view kStatusNames[] = {"pass", "inconclusive", "skip",  "not-run", "excused",
+                                             "fail", "setup-failed", "crash", "hang",    "illegal-access"};
 
 constexpr std::pair<std::string_view, std::string Inventory::*> kInventoryFields[] = {
     {"platform", &Inventory::platform}, {"device", &Inventory::device},   {"driver", &Inventory::driver_version},
@@ -34,6 +34,7 @@ Status status_of(const CaseResult& result) {
       break;
   }
   if (result.outcome != Outcome::Skip) return Status::Fail;
+  if (result.could_not_run()) return Status::NotRun;
   const bool undecided = std::ranges::count(result.findings, Verdict::Inconclusive, &Finding::verdict) > 0;
   return undecided ? Status::Inconclusive : Status::Skip;
 }

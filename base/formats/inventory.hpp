@@ -12,7 +12,18 @@
 namespace usvm {
 
 // An outcome and an ending in one word. From Fail on, the case failed.
-enum class Status : std::uint8_t { Pass, Inconclusive, Skip, Excused, Fail, SetupFailed, Crash, Hang, IllegalAccess };
+enum class Status : std::uint8_t {
+  Pass,
+  Inconclusive,
+  Skip,
+  NotRun,
+  Excused,
+  Fail,
+  SetupFailed,
+  Crash,
+  Hang,
+  IllegalAccess
+};
 
 std::string_view name_of(Status status);
 
@@ -22,6 +33,7 @@ struct CaseState {
   std::set<std::string> violates;
 
   bool failed() const { return status >= Status::Fail; }
+  bool is_left_out() const { return status >= Status::Skip && !failed(); }
   // What it failed on: its violations, or the empty id if it failed without any.
   std::set<std::string> failures() const;
 };

@@ -18,6 +18,13 @@ Cell cell_from(std::string_view type, const std::vector<Evidence>& findings) {
     cell.checks += finding->checks;
     if (was_checked(finding->verdict)) cell.bridge_alone &= finding->bridge_alone;
   }
+  // What other cases checked does not make up for one that could not run.
+  auto was_prevented = [](const Evidence& each) {
+    return each.finding->verdict == Verdict::NotRun && !each.result->obstacle.empty();
+  };
+  if (cell.verdict != Verdict::Violated && cell.verdict != Verdict::Observed &&
+      std::ranges::any_of(findings, was_prevented))
+    cell.verdict = Verdict::NotRun;
   cell.bridge_alone &= was_checked(cell.verdict);
 
   std::set<std::string_view> seen;

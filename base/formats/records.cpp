@@ -18,19 +18,24 @@ namespace usvm {
     refuse("\"{}\" is no {}", name, lower_case(#Enum));                            \
   }
 
-// The field `optional` is left out when it is empty, and files of release 0.1.0 never have it.
+// The fields in the parentheses are left out when they are empty, and files of release 0.1.0 never have them.
+#define USVM_LIST(...) __VA_ARGS__
+#define USVM_TO_OPTIONAL(field)         \
+  if (!nlohmann_json_t.field.empty()) { \
+    NLOHMANN_JSON_TO(field)             \
+  }
+#define USVM_FROM_OPTIONAL(field)         \
+  if (nlohmann_json_j.contains(#field)) { \
+    NLOHMANN_JSON_FROM(field)             \
+  }
 #define USVM_JSON_WITH_OPTIONAL(Type, optional, ...)                                    \
   static void to_json(nlohmann::json& nlohmann_json_j, const Type& nlohmann_json_t) {   \
     NLOHMANN_JSON_EXPAND(NLOHMANN_JSON_PASTE(NLOHMANN_JSON_TO, __VA_ARGS__))            \
-    if (!nlohmann_json_t.optional.empty()) {                                            \
-      NLOHMANN_JSON_TO(optional)                                                        \
-    }                                                                                   \
+    NLOHMANN_JSON_EXPAND(NLOHMANN_JSON_PASTE(USVM_TO_OPTIONAL, USVM_LIST optional))     \
   }                                                                                     \
   static void from_json(const nlohmann::json& nlohmann_json_j, Type& nlohmann_json_t) { \
     NLOHMANN_JSON_EXPAND(NLOHMANN_JSON_PASTE(NLOHMANN_JSON_FROM, __VA_ARGS__))          \
-    if (nlohmann_json_j.contains(#optional)) {                                          \
-      NLOHMANN_JSON_FROM(optional)                                                      \
-    }                                                                                   \
+    NLOHMANN_JSON_EXPAND(NLOHMANN_JSON_PASTE(USVM_FROM_OPTIONAL, USVM_LIST optional))   \
   }
 
 USVM_JSON_BY_NAME(Provider, Layer)
@@ -40,14 +45,14 @@ USVM_JSON_BY_NAME(Ending, Excused)
 USVM_JSON_BY_NAME(Retry, FollowsCase)
 
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Diagnosis, symptom, function, calls, backtrace, reproducer, failed_subcases)
-USVM_JSON_WITH_OPTIONAL(Finding, diagnosis, requirement, verdict, detail, subcase, checks, bridge_alone)
-USVM_JSON_WITH_OPTIONAL(CaseResult, diagnosis, name, test, types, outcome, ending, reason, findings, output, rerun,
-                        seconds)
+USVM_JSON_WITH_OPTIONAL(Finding, (diagnosis), requirement, verdict, detail, subcase, checks, bridge_alone)
+USVM_JSON_WITH_OPTIONAL(CaseResult, (diagnosis, obstacle), name, test, types, outcome, ending, reason, findings, output,
+                        rerun, seconds)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(TypeDescription, label, index, capabilities, features)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(DeviceDescription, platform, platform_version, name, vendor, version, driver_version,
                                    kind, provider, features, types)
-USVM_JSON_WITH_OPTIONAL(RunHeader, requirements, suite_version, draft_commit, started, command, seed, core_only, wimpy,
-                        thorough, probe_undefined, filtered, shard, shard_count, device, notice, cases,
+USVM_JSON_WITH_OPTIONAL(RunHeader, (requirements), suite_version, draft_commit, started, command, seed, core_only,
+                        wimpy, thorough, probe_undefined, filtered, shard, shard_count, device, notice, cases,
                         cases_in_all_shards, idle_tests)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(RetryRecord, name, retry, follows)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(RunEnd, interrupted, seconds)

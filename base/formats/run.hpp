@@ -73,7 +73,11 @@ struct CaseResult {
   Retry retry = Retry::NotRetried;
   std::string follows;  // with Retry::FollowsCase, the failed case that ran before it
   double seconds = 0;
-  Diagnosis diagnosis;  // of an early end that no requirement answers for
+  Diagnosis diagnosis;   // of an early end that no requirement answers for
+  std::string obstacle;  // what the device or the machine lacked, so that the case could not check all that it should
+
+  // Nobody is to blame, and the run does not pass.
+  bool could_not_run() const { return outcome == Outcome::Skip && !obstacle.empty(); }
 };
 
 struct TypeDescription {

@@ -90,6 +90,10 @@ pollfd readable(const Descriptor& descriptor) { return {descriptor.number(), POL
 
 }  // namespace
 
+bool ExitStatus::was_stopped_from_outside() const {
+  return signal == SIGKILL || signal == SIGXCPU || signal == SIGXFSZ;
+}
+
 std::string ExitStatus::describe() const {
   return signal == 0 ? formatted("exited with status {}", code)
                      : formatted("was killed by signal {} ({})", signal, strsignal(signal));

@@ -17,6 +17,8 @@ struct ExitStatus {
 
   // "exited with status 3", or "was killed by signal 11 (Segmentation fault)".
   std::string describe() const;
+  // By the system's limits, or by a user; not by anything that went wrong inside it.
+  bool was_stopped_from_outside() const;
 };
 
 // What a child and its own children are doing at this moment.

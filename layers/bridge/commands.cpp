@@ -1,4 +1,7 @@
 // Copy, fill, map, unmap and migrate.
+#include <cstring>
+#include <new>
+
 #include "layers/bridge/bridge.hpp"
 #include "layers/bridge/translation.hpp"
 
@@ -26,15 +29,39 @@ cl_int CL_API_CALL enqueue_copy(cl_command_queue queue, cl_bool blocking, void* 
   return next.clEnqueueSVMMemcpy(queue, blocking, destination, source, size, wait_count, wait_list, event);
 }
 
+void CL_CALLBACK delete_bytes(cl_event /*copy*/, cl_int /*status*/, void* bytes) { delete[] static_cast<char*>(bytes); }
+
+// Core does not clearly let a fill take ordinary memory, but it does let a copy.
+cl_int fill_by_copy(cl_command_queue queue, void* destination, std::string_view pattern, size_t size,
+                    WaitList wait_list, cl_event* event) {
+  std::unique_ptr<char[]> bytes(new (std::nothrow) char[size]);
+  if (bytes == nullptr) return CL_OUT_OF_HOST_MEMORY;
+  pattern.copy(bytes.get(), pattern.size());
+  for (size_t done = pattern.size(); done < size; done *= 2)
+    std::memcpy(&bytes[done], bytes.get(), std::min(done, size - done));
+  cl_event copy = nullptr;
+  const cl_int status = next.clEnqueueSVMMemcpy(queue, CL_FALSE, destination, bytes.get(), size, wait_list.count,
+                                                wait_list.events, &copy);
+  if (status != CL_SUCCESS) return status;
+  next.clSetEventCallback(copy, CL_COMPLETE, delete_bytes, bytes.release());
+  event == nullptr ? void(next.clReleaseEvent(copy)) : void(*event = copy);
+  return CL_SUCCESS;
+}
+
 cl_int CL_API_CALL enqueue_fill(cl_command_queue queue, void* destination, const void* pattern, size_t pattern_size,
                                 size_t size, cl_uint wait_count, const cl_event* wait_list, cl_event* event) {
   const Allocation to = find_allocation(destination);
-  if (size == 0 || to.needs_translation()) {
+  const bool is_ordinary = !to && destination != nullptr;
+  if (size == 0 || to.needs_translation() || is_ordinary) {
     const Translation call(queue, CL_COMMAND_SVM_MEMFILL, CL_FALSE, {wait_count, wait_list}, event);
-    if (call.applies() && (size == 0 || to.is_translated_in(call.context()))) {
+    if (call.applies() &&
+        (size == 0 || (is_ordinary ? call.device().has_system_svm() : to.is_translated_in(call.context())))) {
       const cl_int verdict = check_fill(call.device(), destination, pattern, pattern_size, size);
       if (size == 0) return call.run_as_marker(verdict);
       return call.run(verdict, [&](cl_event* made) {
+        if (is_ordinary)
+          return fill_by_copy(queue, destination, {static_cast<const char*>(pattern), pattern_size}, size,
+                              {wait_count, wait_list}, made);
         return call.usm().fill(queue, destination, pattern, pattern_size, size, wait_count, wait_list, made);
       });
     }

@@ -26,8 +26,16 @@ cl_int set_flag(cl_kernel kernel, cl_kernel_exec_info name, bool on) {
 cl_int set_list(cl_kernel kernel, cl_kernel_exec_info name, const std::vector<void*>& pointers) {
   const cl_int status = next.clSetKernelExecInfo(kernel, name, pointers.size() * sizeof(void*),
                                                  pointers.empty() ? nullptr : pointers.data());
-  // The application did not ask for an empty list. A driver that refuses it keeps the old one, which only allows more.
-  return pointers.empty() ? CL_SUCCESS : status;
+  // Before OpenCL 3.1 a driver may refuse an empty list. Then it keeps the old one, which only allows more.
+  if (!pointers.empty() || status == CL_SUCCESS) return status;
+  note_stale_list(kernel);
+  return CL_SUCCESS;
+}
+
+bool must_take_empty_list(const Context& context) {
+  return std::ranges::all_of(context.members, [](const Context::Member& each) {
+    return info_text(next.clGetDeviceInfo, each.handle, CL_DEVICE_VERSION) >= "OpenCL 3.1";
+  });
 }
 
 // The null buffer is for drivers that refuse a NULL SVM pointer. It does not stay, because PoCL cannot clone one.
@@ -94,9 +102,10 @@ cl_int set_pointer_list(cl_kernel kernel, const Context& context, std::span<void
   const bool usm_changes = !usm.empty() || !state.listed_usm.empty();
   // Some drivers keep one list for both kinds, so an empty one goes first.
   if (usm_changes && usm.empty()) set_list(kernel, CL_KERNEL_EXEC_INFO_USM_PTRS_INTEL, usm);
-  cl_int status = core.size() == pointers.size() ? next.clSetKernelExecInfo(kernel, CL_KERNEL_EXEC_INFO_SVM_PTRS,
-                                                                            pointers.size_bytes(), pointers.data())
-                                                 : set_list(kernel, CL_KERNEL_EXEC_INFO_SVM_PTRS, core);
+  const bool is_core = core.size() == pointers.size() && (!core.empty() || must_take_empty_list(context));
+  cl_int status =
+      is_core ? next.clSetKernelExecInfo(kernel, CL_KERNEL_EXEC_INFO_SVM_PTRS, pointers.size_bytes(), pointers.data())
+              : set_list(kernel, CL_KERNEL_EXEC_INFO_SVM_PTRS, core);
   if (status == CL_SUCCESS) note_pointer_list(kernel, core);
   const bool all_ignored = !pointers.empty() && core.empty() && usm.empty();
   if (status == CL_SUCCESS && !usm.empty()) status = set_list(kernel, CL_KERNEL_EXEC_INFO_USM_PTRS_INTEL, usm);

@@ -21,6 +21,7 @@ struct NotedArgument {
 struct KernelNotes {
   std::vector<NotedArgument> arguments;
   std::vector<void*> listed;
+  bool has_stale_list = false;  // in the driver, where it may name memory that has been freed
 };
 
 std::atomic<bool> takes_notes = false;
@@ -65,11 +66,11 @@ cl_int repeat_argument(cl_kernel kernel, cl_uint index, const NotedArgument& arg
   return next.clSetKernelArg(kernel, index, argument.size, argument.kind == kValue ? argument.value.data() : nullptr);
 }
 
-bool has_null_argument(cl_kernel kernel) {
+bool needs_stand_in(cl_kernel kernel) {
   bool found = false;
   if (!takes_notes.load(std::memory_order_relaxed)) return found;
   kernel_notes.update(kernel, [&](const KernelNotes& notes) {
-    found = std::ranges::any_of(notes.arguments, &NotedArgument::is_null_pointer);
+    found = notes.has_stale_list || std::ranges::any_of(notes.arguments, &NotedArgument::is_null_pointer);
     return true;
   });
   return found;
@@ -101,7 +102,7 @@ cl_kernel make_stand_in(cl_kernel kernel) {
 // For clEnqueueNDRangeKernel and clEnqueueTask.
 template <auto Entry, class... Rest>
 cl_int CL_API_CALL launch_or_stand_in(cl_command_queue queue, cl_kernel kernel, Rest... rest) {
-  cl_kernel stand_in = has_null_argument(kernel) ? make_stand_in(kernel) : nullptr;
+  cl_kernel stand_in = needs_stand_in(kernel) ? make_stand_in(kernel) : nullptr;
   const cl_int status = (next.*Entry)(queue, stand_in != nullptr ? stand_in : kernel, rest...);
   if (stand_in != nullptr) next.clReleaseKernel(stand_in);
   return status;
@@ -119,7 +120,14 @@ void note_pointer_argument(cl_kernel kernel, cl_uint index, const void* pointer)
 }
 
 void note_pointer_list(cl_kernel kernel, std::span<void* const> pointers) {
-  change_notes(kernel, [&](KernelNotes& notes) { notes.listed.assign(pointers.begin(), pointers.end()); });
+  change_notes(kernel, [&](KernelNotes& notes) {
+    notes.listed.assign(pointers.begin(), pointers.end());
+    notes.has_stale_list &= pointers.empty();
+  });
+}
+
+void note_stale_list(cl_kernel kernel) {
+  change_notes(kernel, [](KernelNotes& notes) { notes.has_stale_list |= !notes.listed.empty(); });
 }
 
 void copy_notes(cl_kernel source, cl_kernel clone) {

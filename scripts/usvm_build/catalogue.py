@@ -9,6 +9,13 @@ SOURCE = Path(__file__).resolve().parents[2]
 EXPECTED = SOURCE / "expected"
 BINDING = ("core", "draft", "intent")
 STANDINGS = (*BINDING, "open", "undefined")
+# A device is held to the last edition of its own version. These features keep a row from older devices.
+VERSION_FEATURES = {
+    "2.1": {"opencl_21", "migratable"},
+    "3.0": {"opencl_30", "opencl_30|ext", "device_without_svm"},
+    "3.1": {"opencl_31", "opencl_31|ext"},
+}
+EXTENSION_FEATURES = {"ext", "ext_type", "platform_ext", "copy_with_properties"}
 
 
 @dataclass(frozen=True)
@@ -19,6 +26,7 @@ class Requirement:
     source: str
     per: str
     needs: str
+    since: str = ""
     readings: str = ""
     unobserved: str = ""
 
@@ -66,6 +74,19 @@ def capability_names() -> set[str]:
     return set(re.findall(r'"([A-Z_]+)"', header)) | {f"BIT_{bit}" for bit in range(15, 64)}
 
 
+def edition_mistakes(row: Requirement) -> list[str]:
+    """A row must not bind a device whose version or extensions do not promise it."""
+    clauses = set(row.needs.split())
+    if (row.standing == "core") != bool(row.since):
+        return ["needs `since` exactly if its standing is core"]
+    if row.standing in ("draft", "intent") and not clauses & EXTENSION_FEATURES:
+        return ["binds only with the extension, so it needs ext or ext_type"]
+    if row.since and not re.fullmatch(r"2\.[01]|3\.[01]\.\d+|cl_\w+ \d+\.\d+\.\d+", row.since):
+        return ["needs an edition in `since`, such as 2.0, 3.0.17 or cl_khr_command_buffer 0.9.4"]
+    wanted = VERSION_FEATURES.get(row.since[:3])
+    return [f"binds from {row.since}, so it needs {min(wanted)}"] if wanted and not clauses & wanted else []
+
+
 def mistakes_in(row: Requirement, catalogue: Catalogue, type_words: set[str]) -> list[str]:
     words = set(catalogue.device_features) | (type_words if row.per == "type" else set())
     readings = {reading.id for reading in catalogue.readings}
@@ -97,7 +118,7 @@ def load() -> Catalogue:
                 row = Requirement(name, **keys)
             except TypeError as error:
                 raise SystemExit(f"{path}: [{name}]: {error}") from error
-            if mistakes := mistakes_in(row, catalogue, type_words):
+            if mistakes := mistakes_in(row, catalogue, type_words) + edition_mistakes(row):
                 raise SystemExit(f"{path}: [{name}] {'; '.join(mistakes)}")
             catalogue.requirements.append(row)
     return catalogue

@@ -116,28 +116,31 @@ void load_bytes(const volatile unsigned char* from, size_t size) {
   for (size_t at = 0; at < size; ++at) (void)from[at];
 }
 )"},
-    {"is_complete poll_until_complete", R"(
-int is_complete(cl_event event) {
+    {"is_complete poll_until", R"(
+cl_int status_of(cl_event event) {
   cl_int status;
   NEED_SUCCESS(clGetEventInfo(event, CL_EVENT_COMMAND_EXECUTION_STATUS, sizeof status, &status, NULL));
-  return status <= CL_COMPLETE;
+  return status;
 }
-#define poll_until_complete(event) while (!is_complete(event)) usleep(100)
+#define is_complete(event) (status_of(event) <= CL_COMPLETE)
+#define poll_until(event, status) while (status_of(event) > status) usleep(100)
 )"},
     {"set_status_from_thread", R"(
 // Sets a user event's status a little later, while the main thread is inside a blocking call.
 #include <pthread.h>
 pthread_t thread;
 cl_int status_to_set;
+size_t status_delay;
 _Atomic int status_was_set;
 void* set_status(void* event) {
-  usleep(20000);
+  usleep(1000 * status_delay);
   status_was_set = 1;
   clSetUserEventStatus(event, status_to_set);
   return NULL;
 }
-void set_status_from_thread(cl_event event, cl_int status) {
+void set_status_from_thread(cl_event event, cl_int status, size_t milliseconds) {
   status_was_set = 0;
+  status_delay = milliseconds;
   status_to_set = status;
   pthread_create(&thread, NULL, set_status, event);
 }
@@ -171,8 +174,8 @@ void try_in_new_processes(int tries) {
 void report_hang(int number) { QUIT(1, "FAULT: signal %d ended a hang.\n", number); }
 #define watch_for_hang(seconds) (signal(SIGALRM, report_hang), alarm(seconds))
 )"},
-    {"sleep_briefly exit_normally remark", R"(
-#define sleep_briefly() usleep(5000)
+    {"sleep_milliseconds exit_normally remark", R"(
+#define sleep_milliseconds(count) usleep(1000 * (count))
 #define exit_normally() exit(0)
 #define remark(text)
 )"},

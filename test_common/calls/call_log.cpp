@@ -76,8 +76,8 @@ size_t CallLog::begin_call(Function function, Blame blame, bool is_on_other_thre
   return position;
 }
 
-void CallLog::end_call(size_t position, std::uint64_t result) {
-  if (position == kCapacity) return;
+cl_int CallLog::end_call(size_t position, std::uint64_t result) {
+  if (position == kCapacity) return CL_SUCCESS;
   CallHeading& heading = heading_at(position);
   const Signature& signature = signature_of(heading.function);
   const size_t count = signature.parameters.size();
@@ -95,6 +95,7 @@ void CallLog::end_call(size_t position, std::uint64_t result) {
     heading.has_status = true;
   }
   heading.has_returned = true;
+  return heading.has_status ? heading.status : CL_SUCCESS;
 }
 
 void CallLog::mark_wrong(size_t position) {

@@ -4,6 +4,7 @@
 #include <mutex>
 #include <thread>
 
+#include "base/os/process.hpp"
 #include "test_common/calls/transcript.hpp"
 #include "test_common/check/checks.hpp"
 #include "test_common/check/settings.hpp"
@@ -27,6 +28,11 @@ std::atomic<size_t> scope_depth = 0;
 size_t checked_calls_start = 0;
 bool was_answered_alone = false;
 thread_local size_t latest_position = 0;
+PaceMeter pace_meter;
+std::atomic<int> release_holds = 0;
+auto& held_releases = *new std::vector<std::function<void()>>;
+
+bool is_main_thread() { return std::this_thread::get_id() == main_thread; }
 
 const cl_icd_dispatch& table() { return next_table; }
 
@@ -71,34 +77,58 @@ bool is_repeated_poll(Function function, std::span<const std::uint64_t> argument
   return false;
 }
 
+// Under an open row, such a code may be the driver's answer. A refused allocation is for its caller to judge.
+bool spoils_case(Function function, Blame blame, cl_int status) {
+  return is_shortage(status) && (blame.is_set_up() || blame.is_binding()) &&
+         function != Function::clSVMAllocWithPropertiesKHR;
+}
+
 // Records a call before it is made, and its outcome afterwards.
 class Passage {
  public:
   Passage(Function function, std::span<const std::uint64_t> arguments)
-      : function_(function), arguments_(arguments), blame_(scopes[scope_depth].blame) {
+      : function_(function),
+        signature_(signature_of(function)),
+        arguments_(arguments),
+        blame_(scopes[scope_depth].blame) {
     progress().blame.store(blame_, std::memory_order_relaxed);
     latest_position = position_ = progress().log.begin_call(function, blame_, !is_on_main_thread_, arguments);
     if (!blame_.is_set_up()) alone_before_ = calls_answered_alone();
+    if (!is_on_main_thread_ || signature_.group == Group::Note) return;
+    bytes_ = bytes_involved(signature_, arguments);
+    if (bytes_ > progress().largest_size) progress().largest_size = bytes_;
+    if (involves_device(signature_)) start_ = os::monotonic_seconds();
   }
 
   void end(std::uint64_t result) const {
-    progress().log.end_call(position_, result);
+    const cl_int status = progress().log.end_call(position_, result);
+    if (start_ != 0 && status == CL_SUCCESS)
+      pace_meter.count(function_, bytes_, os::monotonic_seconds() - start_, progress().pace);
+    if (spoils_case(function_, blame_, status)) note_shortage(position_);
     if (is_on_main_thread_ && is_repeated_poll(function_, arguments_, result)) return progress().log.drop(position_);
+    tick();
     if (settings().trace) print_call(position_);
     if (!is_on_main_thread_ || blame_.is_set_up()) return;
-    const Signature& signature = signature_of(function_);
-    if (signature.group != Group::Note && !signature.is_wait() && !signature.counts_references())
+    if (signature_.group != Group::Note && !signature_.is_wait() && !signature_.counts_references())
       was_answered_alone = calls_answered_alone() != alone_before_;
   }
 
  private:
   Function function_;
+  const Signature& signature_;
   std::span<const std::uint64_t> arguments_;
   Blame blame_;
-  bool is_on_main_thread_ = std::this_thread::get_id() == main_thread;
+  bool is_on_main_thread_ = is_main_thread();
   size_t position_;
   std::uint64_t alone_before_ = 0;
+  size_t bytes_ = 0;
+  double start_ = 0;
 };
+
+bool must_hold_back(Function function) {
+  return release_holds > 0 && function != Function::clReleaseEvent && is_main_thread() &&
+         signature_of(function).name.starts_with("clRelease");
+}
 
 template <class Result, class... Parameters>
 Result pass(Function function, Result(CL_API_CALL* next)(Parameters...),
@@ -106,6 +136,12 @@ Result pass(Function function, Result(CL_API_CALL* next)(Parameters...),
   if (next == nullptr) {
     const Signature& missing = signature_of(function);
     fail_setup(formatted("the {} has no {}", missing.group == Group::Ext ? "driver" : "OpenCL loader", missing.name));
+  }
+  if constexpr (sizeof...(Parameters) == 1 && std::is_same_v<Result, cl_int>) {
+    if (must_hold_back(function)) {
+      held_releases.emplace_back([=] { pass(function, next, arguments...); });
+      return CL_SUCCESS;
+    }
   }
   const std::uint64_t values[] = {raw_value(arguments)...};
   const Passage passage(function, values);
@@ -147,6 +183,20 @@ void restart_log() {
     trace.transcript.reset();
   }
   note_lasting_objects();
+}
+
+void hold_releases() { ++release_holds; }
+
+void allow_releases() { --release_holds; }
+
+void make_held_releases() {
+  if (release_holds > 0) return;
+  for (const auto& release : std::exchange(held_releases, {})) release();
+}
+
+void note_shortage(size_t position) {
+  size_t none = 0;
+  progress().shortage_end.compare_exchange_strong(none, position + 1);
 }
 
 void begin_blame(Blame blame) {

@@ -17,6 +17,16 @@ void find_extension_functions(cl_platform_id platform);
 void restart_log();
 inline std::function<void()> note_lasting_objects = [] {};
 
+// Releasing anything but an event is undefined while a command waits for a user event. So from the first of these
+// until the second, which any thread may call, the main thread's releases are put off until it calls the third.
+void hold_releases();
+void allow_releases();
+void make_held_releases();
+
+// Says that the call at this position lacked resources, which ends the case at its next check. The door does this
+// by itself for the error codes that say so.
+void note_shortage(size_t position);
+
 // Calls are set-up, except between these two. They nest; tests use them through the macros of checks.hpp.
 void begin_blame(Blame blame);
 void end_blame();

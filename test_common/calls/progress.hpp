@@ -7,13 +7,14 @@
 #include <string_view>
 
 #include "test_common/calls/call_log.hpp"
+#include "test_common/calls/pace.hpp"
 
 namespace usvm {
 
 // How long a silence may last. Ordinary calls get seconds.
 enum class Patience : std::uint8_t {
   Call,
-  Computing,  // the driver may be compiling a kernel at its first launch, or moving gigabytes
+  Computing,  // a kernel may be running, or being compiled for its first launch
   Starting,
   Building,
 };
@@ -61,6 +62,9 @@ struct Progress {
   WorkerOrders orders;
   std::atomic<std::uint64_t> ticks;
   std::atomic<Patience> patience;
+  Pace pace;
+  std::atomic<size_t> largest_size;     // of any memory in this case
+  std::atomic<size_t> shortage_end;     // 1 past the position of a call that lacked resources, until that is dealt with
   std::atomic<Blame> blame;             // for the latest call
   std::atomic<Blame> last_requirement;  // the same, leaving out set-up
   SharedText<> subcase;
@@ -76,7 +80,18 @@ struct Progress {
 Progress& progress();
 void share_progress(Progress& shared);
 
-// Tells the watchdog that all is well. Any thread may call it; checks and set-up calls do so by themselves.
+// Tells the watchdog that all is well. Any thread may call it; checks and OpenCL calls do so by themselves.
 inline void tick() { progress().ticks.fetch_add(1, std::memory_order_relaxed); }
+
+// Gives the calls of a scope more time.
+class MorePatience {
+ public:
+  explicit MorePatience(Patience patience) : before_(progress().patience.exchange(patience)) {}
+  MorePatience(const MorePatience&) = delete;
+  ~MorePatience() { progress().patience = before_; }
+
+ private:
+  Patience before_;
+};
 
 }  // namespace usvm

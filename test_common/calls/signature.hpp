@@ -62,6 +62,10 @@ std::string constant_name(std::string_view set, std::uint64_t value);
 
 // An error code starts with this value, to show a driver that never writes it.
 inline constexpr cl_int kUnwrittenError = 0x5EED;
+// Any call may give one of these, and it breaks no rule by that.
+inline bool is_shortage(cl_int code) {
+  return code == CL_OUT_OF_RESOURCES || code == CL_OUT_OF_HOST_MEMORY || code == CL_MEM_OBJECT_ALLOCATION_FAILURE;
+}
 // "CL_INVALID_VALUE (-30)".
 std::string error_name(cl_int code);
 

@@ -63,12 +63,20 @@ std::string acceptance(cl_int code);
 void note_evidence(RequirementId id, const std::string& evidence);
 void inconclusive(RequirementId id, const std::string& why);
 void not_applicable(RequirementId id, const std::string& why);
+// The requirement does not hold in this case, whatever its other checks say, unless one of them finds a violation.
+void leave_unchecked(RequirementId id, const std::string& why);
 
 // Each of these ends the case. What it was still checking counts as not run.
 [[noreturn]] void fail_setup(const std::string& why, const Term& condition = false);
 [[noreturn]] void fail_setup(const std::string& why, const Difference& difference);
 [[noreturn]] void skip_case(const std::string& why);
+// The device or the machine lacks something. Unlike a skip, this keeps the run from passing.
+[[noreturn]] void cannot_run(const std::string& obstacle);
 void end_case_unless(bool passed);
+
+// A call that lacks resources never violates anything: the case ends at its next check, as one that cannot run. This
+// lets it go on, for a test that expects such a call.
+void accept_shortage();
 
 // Lengthens the watchdog's limit for the rest of the case.
 void expect_long_computation();

@@ -1,6 +1,7 @@
 #include "test_common/check/recorder.hpp"
 
 #include <algorithm>
+#include <new>
 #include <stdexcept>
 
 #include "base/os/process.hpp"
@@ -19,6 +20,7 @@ bool is_in_case = false;
 CaseResult current_case;
 std::span<const RequirementId> declared_requirements;
 std::map<std::string, std::string> last_failed_subcases;  // by requirement
+std::map<RequirementId, std::string> reasons_unchecked;
 
 Finding& finding_for(CaseResult& result, const Requirement& row) {
   const auto found = std::ranges::find(result.findings, row.id, &Finding::requirement);
@@ -48,17 +50,8 @@ void add_observation(Finding& finding, const std::string& what) {
   if (!raise_to(finding, Verdict::Observed, what)) add_once(finding, what);
 }
 
-Finding& counted_check(RequirementId id) {
-  tick();
-  Finding& finding = declared_finding(id);
-  finding.bridge_alone = bridge_answered_alone() && (finding.checks == 0 || finding.bridge_alone);
-  ++finding.checks;
-  return finding;
-}
-
-Finding& binding_check(RequirementId id) {
-  if (!requirement(id).binding()) throw std::logic_error(formatted("{} can only be observed", requirement(id).id));
-  return counted_check(id);
+std::string in_subcase(const std::string& subcase, const std::string& words) {
+  return subcase.empty() ? words : subcase + ": " + words;
 }
 
 void withdraw_unfinished(CaseResult& result, const std::string& why) {
@@ -70,13 +63,52 @@ void withdraw_unfinished(CaseResult& result, const std::string& why) {
 Outcome outcome_of(const CaseResult& result) {
   auto has = [&](Verdict verdict) { return std::ranges::count(result.findings, verdict, &Finding::verdict) != 0; };
   if (has(Verdict::Violated)) return Outcome::Fail;
-  return has(Verdict::Holds) || has(Verdict::Observed) ? Outcome::Pass : Outcome::Skip;
+  return result.obstacle.empty() && (has(Verdict::Holds) || has(Verdict::Observed)) ? Outcome::Pass : Outcome::Skip;
 }
 
 [[noreturn]] void unwind() {
   end_all_blame();
   recorder_hooks().settle();
   throw CaseEnded{};
+}
+
+// After undefined behaviour, a lack of resources is the driver's answer like any other.
+bool has_shortage(const Progress& last) {
+  const Blame latest = last.last_requirement;
+  return last.shortage_end != 0 && (latest.is_set_up() || requirement(latest.id()).standing != Standing::Undefined);
+}
+
+void give_up_at_shortage(CaseResult& result, const Progress& last) {
+  if (result.ending != Ending::Completed || !result.diagnosis.empty()) return;  // it was cleaning up already
+  const size_t position = last.shortage_end - 1;
+  const std::optional<LoggedCall> call = last.log.at(position);
+  std::string none;
+  result.diagnosis = diagnose(last, {Symptom::WrongCode, last.subcase_begin, position, position + 1}, none);
+  give_up(result,
+          call ? formatted("lack of resources: {} gave {}", call->signature().name, error_name(call->status))
+               : "lack of resources",
+          last.subcase.get());
+}
+
+void end_case_at_shortage() {
+  if (!is_in_case || !has_shortage(progress())) return;
+  give_up_at_shortage(current_case, progress());
+  recorder_hooks().publish(current_case);
+  unwind();
+}
+
+Finding& counted_check(RequirementId id) {
+  tick();
+  end_case_at_shortage();
+  Finding& finding = declared_finding(id);
+  finding.bridge_alone = bridge_answered_alone() && (finding.checks == 0 || finding.bridge_alone);
+  ++finding.checks;
+  return finding;
+}
+
+Finding& binding_check(RequirementId id) {
+  if (!requirement(id).binding()) throw std::logic_error(formatted("{} can only be observed", requirement(id).id));
+  return counted_check(id);
 }
 
 // It is about the calls of the latest UNDER.
@@ -112,6 +144,7 @@ void violate(RequirementId id, const FailedCheck& check, std::string detail) {
 
 [[noreturn]] void fail_setup_at(const FailedCheck& check, const std::string& why) {
   if (!is_in_case) throw std::runtime_error(why);
+  end_case_at_shortage();
   progress().failed_check = check;
   cut_short(current_case, Ending::SetupFailed, why, progress(), check);
   recorder_hooks().publish(current_case);
@@ -128,13 +161,23 @@ void report_code(Blame blame, std::initializer_list<cl_int> allowed, cl_int actu
   const FailedCheck check =
       failed_check(Symptom::WrongCode, joined(std::vector(conditions.begin(), conditions.end()), " || "));
   progress().log.mark_wrong(check.begin);
-  if (blame.is_binding()) {
-    return violate(blame.id(), check,
-                   formatted("expected {}, actual {}", joined(std::vector(names.begin(), names.end()), " or "),
-                             error_name(actual)));
-  }
-  std::string none;
-  fail_setup_at(check, formatted("{} gave {}", diagnose(progress(), check, none).function, error_name(actual)));
+  const std::string expected = joined(std::vector(names.begin(), names.end()), " or ");
+  auto what_it_gave = [&] {
+    std::string none;
+    return formatted("{} gave {}", diagnose(progress(), check, none).function, error_name(actual));
+  };
+  if (!blame.is_binding()) fail_setup_at(check, what_it_gave());
+  if (!is_shortage(actual))
+    return violate(blame.id(), check, formatted("expected {}, actual {}", expected, error_name(actual)));
+  const std::string obstacle = "lack of resources: " + what_it_gave();
+  if (std::ranges::count(allowed, CL_SUCCESS) != 0) cannot_run(obstacle);
+  // The call was meant to fail, so the case can go on.
+  if (progress().shortage_end <= check.begin) end_case_at_shortage();
+  accept_shortage();
+  if (!current_case.obstacle.empty()) return leave_unchecked(blame.id(), current_case.reason);
+  current_case.obstacle = formatted("{} in place of {}", obstacle, expected);
+  current_case.reason = in_subcase(progress().subcase.get(), current_case.obstacle);
+  leave_unchecked(blame.id(), current_case.reason);
 }
 
 }  // namespace
@@ -204,6 +247,13 @@ void not_applicable(RequirementId id, const std::string& why) {
   raise_to(declared_finding(id), Verdict::NotApplicable, why);
 }
 
+void leave_unchecked(RequirementId id, const std::string& why) {
+  declared_finding(id);
+  reasons_unchecked.emplace(id, why);
+}
+
+void accept_shortage() { progress().shortage_end = 0; }
+
 void expect_long_computation() { progress().patience = std::max<Patience>(progress().patience, Patience::Computing); }
 
 void rule_out_reproducer(std::string_view because) {
@@ -215,7 +265,15 @@ void fail_setup(const std::string& why, const Difference& difference) {
   fail_setup_at(failed_check(difference), why + ": " + difference.text);
 }
 
+void cannot_run(const std::string& obstacle) {
+  if (!is_in_case) throw std::runtime_error(obstacle);
+  end_case_at_shortage();
+  give_up(current_case, obstacle, progress().subcase.get());
+  unwind();
+}
+
 void skip_case(const std::string& why) {
+  end_case_at_shortage();
   current_case.reason = why;
   withdraw_unfinished(current_case, why);
   unwind();
@@ -223,17 +281,29 @@ void skip_case(const std::string& why) {
 
 void end_case_unless(bool passed) {
   if (passed) return;
-  withdraw_unfinished(current_case, "the case ended at another requirement's violation");
+  withdraw_unfinished(current_case, outcome_of(current_case) == Outcome::Fail
+                                        ? "the case ended at another requirement's violation"
+                                        : current_case.reason);
   unwind();
+}
+
+void give_up(CaseResult& result, const std::string& obstacle, const std::string& subcase) {
+  if (result.ending != Ending::Completed) return;
+  result.obstacle = obstacle;
+  result.reason = in_subcase(subcase, obstacle.substr(0, obstacle.find('\n')));
+  withdraw_unfinished(result, result.reason);
+  result.outcome = outcome_of(result);
 }
 
 void cut_short(CaseResult& result, Ending ending, std::string reason, const Progress& last, const FailedCheck& check) {
   if (result.ending != Ending::Completed) return;  // trouble while cleaning up after the first
+  // The case went on as if a call had been made that was not, or it could not clean up.
+  if (has_shortage(last)) return give_up_at_shortage(result, last);
   Diagnosis diagnosis = diagnose(last, check, reason);
   diagnosis.backtrace.assign(last.backtrace, std::find(last.backtrace, std::end(last.backtrace), '\0'));
   const std::string subcase = last.subcase.get();
   result.ending = ending;
-  result.reason = subcase.empty() ? reason : subcase + ": " + reason;
+  result.reason = in_subcase(subcase, reason);
   // Whatever follows a call under an open row may be the driver's answer to it.
   const Blame earlier = ending == Ending::IllegalAccess ? kSetUp : last.last_requirement.load();
   const bool is_open = !earlier.is_set_up() && !earlier.is_binding();
@@ -258,6 +328,8 @@ CaseResult record_case(CaseResult named, std::span<const RequirementId> declared
   current_case = std::move(named);
   declared_requirements = declared;
   last_failed_subcases.clear();
+  reasons_unchecked.clear();
+  progress().largest_size = progress().shortage_end = 0;
   progress().last_requirement = progress().blame = kSetUp;
   progress().patience = Patience::Call;
   progress().subcase.set("");
@@ -268,6 +340,8 @@ CaseResult record_case(CaseResult named, std::span<const RequirementId> declared
   try {
     body();
   } catch (const CaseEnded&) {  // the reason is already on record
+  } catch (const std::bad_alloc&) {
+    give_up(current_case, "lack of resources: the host is out of memory");
   } catch (const std::exception& error) {
     progress().last_requirement = kSetUp;
     cut_short(current_case, Ending::SetupFailed, formatted("the suite itself failed: {}", error.what()), progress(),
@@ -275,6 +349,11 @@ CaseResult record_case(CaseResult named, std::span<const RequirementId> declared
   }
   is_in_case = false;
   end_all_blame();
+  if (has_shortage(progress())) give_up_at_shortage(current_case, progress());
+  for (const auto& [id, why] : reasons_unchecked) {
+    Finding& finding = finding_for(current_case, requirement(id));
+    if (finding.verdict != Verdict::Violated) finding = {finding.requirement, Verdict::NotRun, why};
+  }
   if (current_case.ending == Ending::Completed) current_case.outcome = outcome_of(current_case);
   if (current_case.outcome == Outcome::Skip && current_case.reason.empty()) {
     const auto strongest = std::ranges::max_element(current_case.findings, {}, &Finding::verdict);

@@ -5,6 +5,7 @@
 #include <cstring>
 #include <nlohmann/json.hpp>
 
+#include "base/formats/lines.hpp"
 #include "base/os/process.hpp"
 #include "base/text.hpp"
 #include "test_common/calls/progress.hpp"
@@ -14,9 +15,9 @@
 namespace usvm {
 namespace {
 
-std::string result_line(std::string_view name, Outcome outcome) {
+std::string result_line(std::string_view name, Outcome outcome, bool could_not_run) {
   constexpr std::string_view kEndings[] = {"passed", "FAILED", "test not supported"};
-  return formatted("{} {}\n", name, kEndings[static_cast<size_t>(outcome)]);
+  return formatted("{} {}\n", name, could_not_run ? "not run" : kEndings[static_cast<size_t>(outcome)]);
 }
 
 std::string type_line(const TypeDescription& type) {
@@ -58,7 +59,7 @@ std::string violation_text(const Finding& finding, const std::string& types) {
   const Diagnosis& diagnosis = finding.diagnosis;
   std::string subcases = finding.subcase.empty() ? "" : "subcase " + finding.subcase;
   if (diagnosis.failed_subcases > 1) subcases += formatted(", and {} more", diagnosis.failed_subcases - 1);
-  return formatted("violates {} ({}; {}){}{}\nrequired: {}\n{}{}\n{}{}\n{}", row.id, name_of(row.standing), row.source,
+  return formatted("violates {} ({}; {}){}{}\nrequired: {}\n{}{}\n{}{}\n{}", row.id, describe_standing(row), row.source,
                    headline(diagnosis), finding.bridge_alone ? ", as answered by the bridge alone" : "", row.statement,
                    types, subcases, diagnosis.calls, finding.detail, closing_text(diagnosis));
 }
@@ -74,10 +75,12 @@ void Console::print(const std::string& text, bool with_progress) {
   if (!os::write_all(1, all)) refuse("cannot write to standard output: {}", std::strerror(errno));
 }
 
-std::string Console::conclusion(const std::string& test, Outcome outcome) {
-  test_outcomes_[test] = outcome;
+std::string Console::conclusion(const std::string& test, Outcome outcome, bool could_not_run) {
+  could_not_run &= outcome != Outcome::Fail;
+  tests_not_run_ += could_not_run ? 1 : 0;
+  test_outcomes_[test] = could_not_run ? Outcome::Skip : outcome;
   open_tests_.erase(test);
-  return result_line(test, outcome);
+  return result_line(test, outcome, could_not_run);
 }
 
 void Console::begin(const RunHeader& header, std::span<const Test* const> tests) {
@@ -114,6 +117,7 @@ std::string Console::details(const CaseResult& result) const {
     reason_is_told |= is_shown && (result.reason.ends_with(finding.detail) || finding.detail.ends_with(result.reason));
   }
   const Diagnosis& early_end = result.diagnosis;
+  reason_is_told |= !result.obstacle.empty() && result.ending == Ending::Completed;
   if (!reason_is_told && !failed) text += result.reason + "\n";
   if (!reason_is_told && failed) {
     const bool has_violation = std::ranges::count(result.findings, Verdict::Violated, &Finding::verdict) != 0;
@@ -127,17 +131,41 @@ std::string Console::details(const CaseResult& result) const {
   return indented(without_verdict_word(text), "  ") + (failed ? indented("rerun: " + result.rerun, "  ") : "");
 }
 
+// Each obstacle is explained once, since it may stop hundreds of cases.
+std::string Console::obstacle_details(const CaseResult& result) {
+  const size_t line_end = std::min(result.obstacle.find('\n'), result.obstacle.size());
+  if (result.obstacle.empty() || obstacle_counts_[result.obstacle.substr(0, line_end)]++ > 0) return "";
+  const std::string calls = result.ending == Ending::Completed ? result.diagnosis.calls : "";
+  const std::string rest = result.obstacle.substr(line_end);
+  return indented(without_verdict_word(formatted("{}{}{}\n", calls, result.reason, rest)), "  ") +
+         (result.could_not_run() ? indented("rerun: " + result.rerun, "  ") : "");
+}
+
+std::string Console::obstacle_summary() const {
+  constexpr size_t kMostShown = 8;
+  std::vector<std::pair<std::string, size_t>> obstacles(obstacle_counts_.begin(), obstacle_counts_.end());
+  std::ranges::stable_sort(obstacles, std::greater(), [](const auto& each) { return each.second; });
+  std::string text;
+  for (const auto& [obstacle, count] : std::span(obstacles).first(std::min(obstacles.size(), kMostShown)))
+    text += without_verdict_word(formatted("  not run, in {}: {}\n", counted(count, "case"), one_line(obstacle)));
+  if (obstacles.size() > kMostShown)
+    text += formatted("  not run for {} more reasons\n", obstacles.size() - kMostShown);
+  return text;
+}
+
 void Console::show(const CaseResult& result) {
   ++finished_cases_;
-  ++case_counts_[result.outcome];
+  ++(result.could_not_run() ? cases_not_run_ : case_counts_[result.outcome]);
   for (const Finding& finding : result.findings) {
     if (finding.verdict == Verdict::Violated)
       violated_types_[finding.requirement].insert(result.types.begin(), result.types.end());
   }
   OpenTest& test = open_tests_[result.test];
   if (test.outcome != Outcome::Fail && result.outcome != Outcome::Skip) test.outcome = result.outcome;
-  const std::string closing = --test.cases_left == 0 ? conclusion(result.test, test.outcome) : "";
-  print(result_line(result.name, result.outcome) + details(result) + (result.name == result.test ? "" : closing));
+  test.could_not_run |= result.could_not_run();
+  const std::string closing = --test.cases_left == 0 ? conclusion(result.test, test.outcome, test.could_not_run) : "";
+  print(result_line(result.name, result.outcome, result.could_not_run()) + details(result) + obstacle_details(result) +
+        (result.name == result.test ? "" : closing));
 }
 
 void Console::show(const RetryRecord& retry) {
@@ -168,9 +196,10 @@ std::string Console::khronos_results(const std::string& arguments) const {
 bool Console::end(bool is_complete, bool has_svm, double seconds) {
   std::string text;
   if (planned_cases_ > 0) {
-    text = formatted("Cases: {} pass, {} fail ({} again in a clean worker), {} skipped, {} not reached, in {:.1f} s\n",
-                     case_counts_[Outcome::Pass], case_counts_[Outcome::Fail], repeated_failures_,
-                     case_counts_[Outcome::Skip], planned_cases_ - finished_cases_, seconds);
+    text = formatted(
+        "Cases: {} pass, {} fail ({} again in a clean worker), {} skipped, {}{} not reached, in {:.1f} s\n",
+        case_counts_[Outcome::Pass], case_counts_[Outcome::Fail], repeated_failures_, case_counts_[Outcome::Skip],
+        cases_not_run_ > 0 ? formatted("{} not run, ", cases_not_run_) : "", planned_cases_ - finished_cases_, seconds);
   }
   if (case_counts_[Outcome::Fail] > 0 && settings().repro_dir.empty())
     text += "  --repro-dir DIR writes a C program for each distinct failure\n";
@@ -178,6 +207,7 @@ bool Console::end(bool is_complete, bool has_svm, double seconds) {
     text += formatted("  violated: {}{}{}\n", id, types.empty() ? "" : " on ",
                       joined(std::vector(types.begin(), types.end()), ", "));
   }
+  text += obstacle_summary();
   auto count = [&](Outcome outcome) {
     return std::ranges::count(test_outcomes_, outcome, [](const auto& test) { return test.second; });
   };
@@ -185,13 +215,15 @@ bool Console::end(bool is_complete, bool has_svm, double seconds) {
   const auto ran = failed + count(Outcome::Pass);
   if (failed > 0 || !is_complete) {
     text += formatted("FAILED {} of {} tests.\n", failed, ran);
+  } else if (tests_not_run_ > 0) {
+    text += formatted("INCOMPLETE {} of {} tests.\n", tests_not_run_, ran + tests_not_run_);
   } else if (ran > 0 && has_svm) {
     text += formatted("PASSED {0} of {0} tests.\n", ran);
   } else {
     text += formatted("SKIPPED {0} of {0} tests.\n", test_outcomes_.size());
   }
   print(text, false);
-  return failed == 0 && is_complete;
+  return failed == 0 && tests_not_run_ == 0 && is_complete;
 }
 
 }  // namespace usvm

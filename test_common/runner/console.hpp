@@ -29,16 +29,22 @@ class Console {
   struct OpenTest {
     size_t cases_left = 0;
     Outcome outcome = Outcome::Skip;
+    bool could_not_run = false;  // one of its cases
   };
 
   std::string details(const CaseResult& result) const;
-  std::string conclusion(const std::string& test, Outcome outcome);
+  std::string obstacle_details(const CaseResult& result);
+  std::string conclusion(const std::string& test, Outcome outcome, bool could_not_run = false);
+  std::string obstacle_summary() const;
 
   DeviceDescription device_;
   std::map<std::string, OpenTest> open_tests_;
   std::map<std::string, Outcome> test_outcomes_;
   std::map<Outcome, size_t> case_counts_;
   std::map<std::string, std::set<std::string>> violated_types_;
+  std::map<std::string, size_t> obstacle_counts_;  // by their first lines
+  size_t cases_not_run_ = 0;
+  size_t tests_not_run_ = 0;
   size_t planned_cases_ = 0;
   size_t finished_cases_ = 0;
   size_t repeated_failures_ = 0;

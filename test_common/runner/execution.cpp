@@ -58,7 +58,7 @@ CaseResult execute(const Case& planned) {
     planned.test->body();
   });
   // An ordinary exit is all that such a case has to show.
-  if (planned.test->scope.stage == Stage::Exit && result.outcome == Outcome::Skip) {
+  if (planned.test->scope.stage == Stage::Exit && result.outcome == Outcome::Skip && !result.could_not_run()) {
     result.outcome = Outcome::Pass;
     result.reason.clear();
   }

@@ -9,7 +9,7 @@ namespace usvm {
 std::vector<Finding> failures_in(const CaseResult& result) {
   std::vector<Finding> failures = result.findings;
   std::erase_if(failures, [](const Finding& each) { return each.verdict != Verdict::Violated; });
-  if (!result.diagnosis.empty()) {
+  if (result.ending != Ending::Completed && !result.diagnosis.empty()) {
     const std::string subcase = result.reason.substr(0, result.reason.find(": "));
     const bool has_subcase = subcase.find('=') < subcase.find(' ');
     failures.push_back({.detail = result.reason, .subcase = has_subcase ? subcase : "", .diagnosis = result.diagnosis});
@@ -21,8 +21,9 @@ CFile save_reproducer(const Options& options, Worker& worker, const std::string&
                       const std::string& file_name, int tries) {
   const DeviceDescription& device = *worker.device();
   const Requirement* row = find_requirement(finding.requirement);
-  std::string story =
-      row == nullptr ? "" : formatted("Violates {} ({}):\n  {}\n", row->id, row->source, row->statement);
+  std::string story = row == nullptr ? ""
+                                     : formatted("Violates {} ({}; {}):\n  {}\n", row->id, describe_standing(*row),
+                                                 row->source, row->statement);
   story += formatted("Seen on {} ({} {}):\n{}", device.name, device.platform, device.driver_version,
                      indented(finding.detail, "  "));
   story += formatted("Found by: {} {}\nThe same driver and layers: {}./a.out\n", options.rerun_command(), case_name,
@@ -51,7 +52,7 @@ std::string Reproducers::reproduce(const Case& planned, const Finding& finding) 
 
   // The failure may need the subcases before it.
   for (const bool runs_one_subcase : {true, false}) {
-    Worker worker(options_, hang_sites_);
+    Worker worker(options_, history_);
     WorkerOrders& orders = worker.progress().orders;
     orders.runs_one_subcase = runs_one_subcase;
     orders.subcase.set(finding.subcase);

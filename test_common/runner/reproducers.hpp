@@ -16,7 +16,7 @@ CFile save_reproducer(const Options& options, Worker& worker, const std::string&
 
 class Reproducers {
  public:
-  Reproducers(const Options& options, HangSites& hang_sites) : options_(options), hang_sites_(hang_sites) {}
+  Reproducers(const Options& options, RunHistory& history) : options_(options), history_(history) {}
 
   // Runs a failed case again, cut down to each failing subcase, and says in the result where the programs are.
   void add(const Case& planned, CaseResult& result);
@@ -32,7 +32,7 @@ class Reproducers {
   std::string reproduce(const Case& planned, const Finding& finding);
 
   const Options& options_;
-  HangSites& hang_sites_;
+  RunHistory& history_;
   std::map<std::string, Attempt> attempts_;  // by the name of the file
 };
 

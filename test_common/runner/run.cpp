@@ -88,6 +88,21 @@ void prepare(const Options& options) {
   if (!options.model.empty()) model::read_model_file(options.model);
 }
 
+// So that the matrix shows them as not run, even if other cases checked them in part.
+void add_unreached_requirements(CaseResult& result, const DeviceDescription& device) {
+  for (RequirementId id : find_test(result.test)->scope.requirements) {
+    const Requirement& row = requirement(id);
+    auto applies_to = [&](const TypeDescription& type) {
+      const bool is_in_case = result.types.empty() || std::ranges::count(result.types, type.label) != 0;
+      return is_in_case && !unmet_need(row.needs, device.features, type.features);
+    };
+    const bool applies =
+        row.per_type ? std::ranges::any_of(device.types, applies_to) : !unmet_need(row.needs, device.features);
+    if (applies && std::ranges::count(result.findings, row.id, &Finding::requirement) == 0)
+      result.findings.push_back({std::string(row.id), Verdict::NotRun, result.reason});
+  }
+}
+
 bool is_running_cases = false;
 
 // Without workers, a driver that calls exit(0) would look like a pass.
@@ -115,7 +130,7 @@ class SuiteRun {
     if (!is_complete) console_.conclude_rest(tests_, Outcome::Fail);
     if (khronos_file_)
       khronos_file_->append(console_.khronos_results(joined(std::span(options_.words).subspan(1), " ")));
-    return console_.end(is_complete, has_svm_, seconds());
+    return console_.end(is_complete, offers(device_, feature::svm), seconds());
   }
 
  private:
@@ -126,7 +141,8 @@ class SuiteRun {
   }
 
   void take(CaseResult result) {
-    if (result.outcome == Outcome::Fail) result.rerun = command_ + " " + result.name;
+    if (result.outcome == Outcome::Fail || result.could_not_run()) result.rerun = command_ + " " + result.name;
+    if (!result.obstacle.empty()) add_unreached_requirements(result, device_);
     store(result);
     console_.show(result);
   }
@@ -157,10 +173,9 @@ class SuiteRun {
     prepare(options_);
 
     Supervisor supervisor(options_);
-    const DeviceDescription device = options_.in_process ? begin_execution(options_) : supervisor.start();
-    has_svm_ = offers(device, feature::svm);
-    const Plan plan = plan_for(options_, device);
-    const RunHeader header = header_for(options_, device, plan, command_);
+    device_ = options_.in_process ? begin_execution(options_) : supervisor.start();
+    const Plan plan = plan_for(options_, device_);
+    const RunHeader header = header_for(options_, device_, plan, command_);
     store(header);
     console_.begin(header, tests_);
 
@@ -180,7 +195,7 @@ class SuiteRun {
     }
     store(RunEnd{os::interrupted(), seconds()});
     if (os::interrupted()) refuse("interrupted");
-    return !options_.require_extension || (offers(device, feature::ext) && has_svm_);
+    return !options_.require_extension || (offers(device_, feature::ext) && offers(device_, feature::svm));
   }
 
   const Options& options_;
@@ -191,7 +206,7 @@ class SuiteRun {
   std::optional<os::GrowingFile> khronos_file_;
   Baseline skip_list_;
   Console console_;
-  bool has_svm_ = false;
+  DeviceDescription device_;
 };
 
 }  // namespace

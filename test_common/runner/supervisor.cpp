@@ -34,7 +34,7 @@ void Supervisor::retire(Slot& slot) {
 
 Worker& Supervisor::live_worker(Slot& slot, bool fresh) {
   if (slot.worker && (fresh || slot.worker->has_ended())) retire(slot);
-  if (!slot.worker) slot.worker = std::make_unique<Worker>(options_, hang_sites_);
+  if (!slot.worker) slot.worker = std::make_unique<Worker>(options_, history_);
   slot.is_used = true;
   return *slot.worker;
 }
@@ -42,7 +42,7 @@ Worker& Supervisor::live_worker(Slot& slot, bool fresh) {
 DeviceDescription Supervisor::start() {
   // The others start now too if they are sure to have work.
   const size_t count = options_.selection.names.empty() && !options_.list_cases ? slots_.size() : 1;
-  for (size_t index = 0; index < count; ++index) slots_[index].worker = std::make_unique<Worker>(options_, hang_sites_);
+  for (size_t index = 0; index < count; ++index) slots_[index].worker = std::make_unique<Worker>(options_, history_);
   Slot& first = slots_.front();
   while (!first.worker->device()) {
     if (os::interrupted()) refuse("interrupted");
@@ -58,7 +58,7 @@ DeviceDescription Supervisor::start() {
     }
     failed_start_ = std::move(death);
     retire(first);
-    first.worker = std::make_unique<Worker>(options_, hang_sites_);
+    first.worker = std::make_unique<Worker>(options_, history_);
   }
   return *first.worker->device();
 }
@@ -150,7 +150,7 @@ void Supervisor::begin_job(Slot& slot) {
     } else {
       Worker& worker = live_worker(slot, false);
       if (Supervision* own = planned.test->scope.supervision) own->prepare(worker, slot.waiting.size() + 1);
-      worker.assign(planned);
+      worker.assign(planned, slot.running->is_retry);
     }
   }
 }
@@ -167,7 +167,8 @@ void Supervisor::finish_job(Slot& slot, CaseResult result) {
   const bool failed = result.outcome == Outcome::Fail;
   if (job.is_retry) {
     const Retry passed_now = job.follows.empty() ? Retry::Intermittent : Retry::FollowsCase;
-    listener_.on_retry({result.name, failed ? Retry::Repeats : passed_now, failed ? "" : job.follows});
+    if (failed || result.obstacle.empty())
+      listener_.on_retry({result.name, failed ? Retry::Repeats : passed_now, failed ? "" : job.follows});
   } else {
     listener_.on_result(result);
     const bool died = result.ending == Ending::Crash || result.ending == Ending::Hang;
@@ -179,7 +180,7 @@ void Supervisor::finish_job(Slot& slot, CaseResult result) {
   if (failed) slot.last_failure = result.name;
   // On a GPU, a new process takes half a second to get going. With a CPU to spare, that can pass unnoticed.
   if (may_steal_ && !retries_.empty() && !spare_ && slots_.size() > 1 && os::usable_cpu_count() > slots_.size()) {
-    spare_ = std::make_unique<Worker>(options_, hang_sites_);
+    spare_ = std::make_unique<Worker>(options_, history_);
     spare_->warm_up();
   }
   count_setup_hangs(slot, result);
@@ -188,7 +189,10 @@ void Supervisor::finish_job(Slot& slot, CaseResult result) {
   if (slot.worker->device()) failed_starts_in_a_row_ = 0;
   if (!slot.worker->device()) ++failed_starts_in_a_row_;
   const Stage stage = job.planned->test->scope.stage;
-  if (slot.worker->has_ended() || stage == Stage::Undefined || (stage == Stage::Hazardous && failed)) retire(slot);
+  // A command that lacked resources may leave its context unfit for more.
+  const bool is_spent =
+      (stage == Stage::Hazardous && failed) || (!result.obstacle.empty() && !result.diagnosis.empty());
+  if (slot.worker->has_ended() || stage == Stage::Undefined || is_spent) retire(slot);
 }
 
 void Supervisor::work_until_done() {

@@ -60,8 +60,8 @@ class Supervisor {
   std::vector<std::unique_ptr<Worker>> retired_;
   std::unique_ptr<Worker> spare_;  // clean, and waiting for the retries
   Listener listener_;
-  HangSites hang_sites_;
-  Reproducers reproducers_{options_, hang_sites_};
+  RunHistory history_;
+  Reproducers reproducers_{options_, history_};
   std::vector<Job> retries_;
   std::map<const Test*, int> deaths_;
   std::optional<CaseResult> failed_start_;  // the first, until a case is charged with it

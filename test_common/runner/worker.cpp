@@ -8,8 +8,8 @@
 
 namespace usvm {
 
-Worker::Worker(const Options& options, HangSites& hang_sites)
-    : hang_sites_(hang_sites),
+Worker::Worker(const Options& options, RunHistory& history)
+    : history_(history),
       process_(options.words, sizeof(Progress)),
       progress_(*static_cast<Progress*>(process_.shared_memory())) {
   progress_.patience = Patience::Starting;
@@ -18,7 +18,8 @@ Worker::Worker(const Options& options, HangSites& hang_sites)
   process_.send("\n");  // it waits for this before it reads its orders
 }
 
-void Worker::assign(const Case& planned) {
+void Worker::assign(const Case& planned, bool is_retry) {
+  is_retry_ = is_retry;
   so_far_ = planned.blank_result();
   assigned_at_ = os::monotonic_seconds();
   progress_.last_requirement = progress_.blame = kSetUp;
@@ -64,15 +65,14 @@ std::optional<CaseResult> Worker::take_messages() {
 }
 
 std::optional<std::string> Worker::find_hang() {
-  constexpr double kRepeatShare = 0.05;
   const double now = os::monotonic_seconds();
   if (!watchdog_.is_due(progress_.ticks, now)) return std::nullopt;
   const std::optional<LoggedCall> call = progress_.log.at(ended_by(Symptom::Hang, progress_).begin);
-  const std::string site = formatted("{} {}", progress_.blame.load().id().index, call ? call->signature().name : "");
-  const bool hung_here_before = device_ && hang_sites_.contains(site);
-  const double scale = settings().timeout_scale * (hung_here_before ? kRepeatShare : 1);
-  if (!watchdog_.charge(process_.activity(), progress_.patience, scale, now)) return std::nullopt;
-  hang_sites_.insert(site);
+  const Function function = call ? call->function : Function::remark;
+  const double share = device_ && !is_retry_ ? history_.share_for(progress_.blame, function) : 1;
+  const Limits limits = limits_for(progress_.patience, progress_.largest_size, history_.pace, share);
+  if (!watchdog_.charge(process_.activity(), limits, settings().timeout_scale, now)) return std::nullopt;
+  history_.count_hang(progress_.blame, function);
   return formatted("hang: no progress for {:.1f} s", watchdog_.silent_seconds(now));
 }
 
@@ -109,6 +109,9 @@ std::optional<CaseResult> Worker::update() {
   // Asked first, so that all it sent before its end is read below.
   const std::optional<os::ExitStatus> status = process_.exit_status();
   take_output();
+  const Pace pace = progress_.pace;
+  history_.pace.add(std::exchange(counted_pace_, pace), -1);
+  history_.pace.add(pace);
   try {
     if (auto result = take_messages()) return result;
   } catch (const std::exception&) {
@@ -121,6 +124,11 @@ std::optional<CaseResult> Worker::update() {
   }
   if (status->code == kIllegalAccessStatus && device_ && device_->provider == Provider::Model) {
     return end(Ending::IllegalAccess, "the model caught an illegal access");
+  }
+  if (status->was_stopped_from_outside()) {
+    has_ended_ = true;
+    give_up(so_far_, formatted("the worker {}, as when the machine is out of memory", status->describe()));
+    return with_output(std::move(so_far_));
   }
   if (!is_exiting_ || status->code != 0 || status->signal != 0)
     return end(Ending::Crash, "crash: the worker " + status->describe());

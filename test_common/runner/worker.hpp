@@ -2,7 +2,7 @@
 #pragma once
 
 #include <optional>
-#include <set>
+
 #include <string>
 
 #include "test_common/runner/execution.hpp"
@@ -10,18 +10,15 @@
 
 namespace usvm {
 
-// The calls that have hung in this run. A driver that hangs in one again is not waited for as long.
-using HangSites = std::set<std::string>;
-
 class Worker {
  public:
   // It takes the seed and `few_cases` from the current settings.
-  Worker(const Options& options, HangSites& hang_sites);
+  Worker(const Options& options, RunHistory& history);
 
   // Has it make its context and build the usual kernels, before any case.
   void warm_up() const { process_.send("\n"); }
-  // It may still be starting.
-  void assign(const Case& planned);
+  // It may still be starting. A retry gets the full time, whatever has hung before.
+  void assign(const Case& planned, bool is_retry = false);
   // Takes in whatever has happened. Yields the assigned case's result once there is one, or word of the worker's end.
   std::optional<CaseResult> update();
   // Assigns a case and waits for it. On an interrupt the result is blank.
@@ -42,7 +39,7 @@ class Worker {
   CaseResult end(Ending ending, const std::string& what);
   CaseResult with_output(CaseResult result);
 
-  HangSites& hang_sites_;
+  RunHistory& history_;
   os::Child process_;
   Progress& progress_;
   Watchdog watchdog_;
@@ -53,6 +50,8 @@ class Worker {
   size_t output_dropped_ = 0;
   CaseResult so_far_;
   double assigned_at_ = 0;
+  Pace counted_pace_{};  // the part of its own that the history has
+  bool is_retry_ = false;
   bool is_exiting_ = false;
   bool has_ended_ = false;
 };

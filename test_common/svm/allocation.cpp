@@ -23,24 +23,26 @@ Properties properties_on(const Session& where, const SvmType& type, const Alloca
   return list;
 }
 
-// No size is sure to succeed, but a device that refuses a sliver of its memory cannot be tested at all.
-bool may_be_refused(size_t size) {
-  return size > std::min(device().global_memory / 64, size_t{64} << 20) && size > (1 << 20);
-}
-
 void* allocate_for_setup(const SvmType& type, size_t size, const AllocationOptions& options) {
   const Session& where = session();
+  if (size > device().max_allocation && type.origin != Origin::Malloc)
+    skip_case(formatted("needs an allocation of {} bytes, which is above the device's limit", size));
   cl_int error = kUnwrittenError;
   void* pointer = UNDER(kSetUp, allocate(where, type, size, options, error));
   if (pointer != nullptr && error == CL_SUCCESS) return pointer;
+  if (pointer == nullptr && is_shortage(error)) lack_memory(type, size);
   const std::string failure = formatted("allocating {} bytes of {} gave {} and {}", size, type.label,
                                         pointer == nullptr ? "NULL" : "a pointer", error_name(error));
-  if (pointer == nullptr && error != CL_SUCCESS && may_be_refused(size)) skip_case(failure);
+
   if (error != CL_SUCCESS && type.origin == Origin::Table) expect_success(kSetUp, error);
   fail_setup(failure, returned(pointer) != nullptr);
 }
 
 }  // namespace
+
+void lack_memory(const SvmType& type, size_t size) {
+  cannot_run(formatted("lack of resources: no memory for an allocation\nit was for {} bytes of {}", size, type.label));
+}
 
 Properties properties_for(const SvmType& type, const AllocationOptions& options) {
   return properties_on(session(), type, options);
@@ -121,9 +123,18 @@ Allocation::~Allocation() {
   UNDER(kSetUp, free_without_extension(*home_, *type_, begin_));
 }
 
+std::vector<AccessPath> Allocation::paths(Direction direction) const {
+  std::vector<AccessPath> legal = legal_paths(type_->capabilities, access_, direction);
+  // A copy shows the device's view as well, so only the tests of kernels need to wait for a compiler.
+  if (!home_->device().has_compiler && std::ranges::count(legal, AccessPath::Copy) != 0)
+    std::erase(legal, AccessPath::Kernel);
+  return legal;
+}
+
 bool Allocation::allows(AccessPath path, Direction direction) const {
   if (path == AccessPath::Fill) return direction == Direction::Write && is_fillable(*type_, access_);
-  return std::ranges::count(paths(direction), path == AccessPath::Transfer ? AccessPath::Copy : path) != 0;
+  return std::ranges::count(legal_paths(type_->capabilities, access_, direction),
+                            path == AccessPath::Transfer ? AccessPath::Copy : path) != 0;
 }
 
 void* Allocation::release() {

@@ -29,6 +29,9 @@ void* allocate(const Session& where, const SvmType& type, size_t size, const All
 cl_int deallocate(const Session& where, const SvmType& type, void* pointer);
 void free_without_extension(const Session& where, const SvmType& type, void* pointer);
 
+// No allocation is sure to succeed, so one that is refused ends the case as one that cannot run.
+[[noreturn]] void lack_memory(const SvmType& type, size_t size);
+
 // Waits for all commands before it frees, so no user event may be holding any that must stay held.
 class Allocation {
  public:
@@ -46,9 +49,7 @@ class Allocation {
   size_t size() const { return size_; }
   const SvmType& type() const { return *type_; }
   Session& home() const { return *home_; }
-  std::vector<AccessPath> paths(Direction direction) const {
-    return legal_paths(type_->capabilities, access_, direction);
-  }
+  std::vector<AccessPath> paths(Direction direction) const;
   bool allows(AccessPath path, Direction direction) const;
 
   // Leaves the freeing to the test.

@@ -1,7 +1,7 @@
 #include "test_common/svm/device.hpp"
 
 #include <algorithm>
-#include <bit>
+
 #include <cstdio>
 
 #include "base/text.hpp"
@@ -104,6 +104,8 @@ void add_command_buffer_features(Device& device, const std::string& extensions) 
   device.add(feature::command_buffer, true);
   device.add(feature::command_buffer_properties, device.command_buffer_version >= CL_MAKE_VERSION(0, 9, 5));
   device.add(feature::command_buffer_multi_device, lists_extension(extensions, "cl_khr_command_buffer_multi_device"));
+  device.add(feature::command_buffer_svm_queues,
+             extension_version(device, extensions, "cl_khr_command_buffer_multi_device") >= CL_MAKE_VERSION(0, 9, 1));
   device.add(
       feature::mutable_dispatch,
       extension_version(device, extensions, "cl_khr_command_buffer_mutable_dispatch") >= CL_MAKE_VERSION(0, 9, 2) &&
@@ -119,8 +121,9 @@ void add_limits(Device& device, const std::string& extensions) {
   const bool has_long = query_text(clGetDeviceInfo, device.id, CL_DEVICE_PROFILE) == "FULL_PROFILE" ||
                         lists_extension(extensions, "cles_khr_int64");
   device.largest_data_type = has_long ? sizeof(cl_long16) : sizeof(cl_int16);
-  device.group_size =
-      std::bit_floor(std::clamp<size_t>(device_value<size_t>(device, CL_DEVICE_MAX_WORK_GROUP_SIZE), 1, 16));
+  const std::vector<size_t> most_items = query_array<size_t>(clGetDeviceInfo, device.id, CL_DEVICE_MAX_WORK_ITEM_SIZES);
+  device.max_group_size =
+      std::min(device_value<size_t>(device, CL_DEVICE_MAX_WORK_GROUP_SIZE), most_items.empty() ? 1 : most_items[0]);
 }
 
 }  // namespace
@@ -156,7 +159,9 @@ Device describe_device(cl_platform_id platform, cl_device_id id, ExtensionUse us
   device.add(feature::images, device_value<cl_bool>(device, CL_DEVICE_IMAGE_SUPPORT) != CL_FALSE);
   device.add(feature::out_of_order, has_any(device_value<cl_bitfield>(device, CL_DEVICE_QUEUE_ON_HOST_PROPERTIES),
                                             CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE));
-  device.add(feature::buffer_device_address, lists_extension(extensions, "cl_ext_buffer_device_address"));
+  device.add(feature::buffer_device_address,
+             device.has(feature::opencl_30) &&
+                 extension_version(device, extensions, "cl_ext_buffer_device_address") >= CL_MAKE_VERSION(1, 0, 0));
   std::vector<cl_device_partition_property> partitions;
   if (device.version >= CL_MAKE_VERSION(1, 2, 0))
     partitions = query_array<cl_device_partition_property>(clGetDeviceInfo, id, CL_DEVICE_PARTITION_PROPERTIES);
@@ -164,6 +169,7 @@ Device describe_device(cl_platform_id platform, cl_device_id id, ExtensionUse us
                                          device_value<cl_uint>(device, CL_DEVICE_PARTITION_MAX_SUB_DEVICES) >= 2 &&
                                          device_value<cl_uint>(device, CL_DEVICE_MAX_COMPUTE_UNITS) >= 2);
   device.is_cpu = has_any(device_value<cl_device_type>(device, CL_DEVICE_TYPE), CL_DEVICE_TYPE_CPU);
+  device.has_compiler = device_value<cl_bool>(device, CL_DEVICE_COMPILER_AVAILABLE) != CL_FALSE;
   add_svm_features(device, extensions);
   add_compiler_features(device, extensions);
   add_command_buffer_features(device, extensions);

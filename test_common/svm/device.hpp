@@ -24,10 +24,11 @@ struct Device {
   std::vector<SvmType> types;
   FeatureSet features;
   bool is_cpu = false;
+  bool has_compiler = false;
   size_t max_allocation = 0;
   size_t global_memory = 0;
   size_t largest_data_type = 0;  // in bytes
-  size_t group_size = 0;         // of every ordinary launch, since some drivers compile anew for each size
+  size_t max_group_size = 0;     // in the first dimension
 
   bool has(Feature wanted) const { return features.contains(wanted.name); }
   void add(Feature feature, bool present);

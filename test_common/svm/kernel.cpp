@@ -1,6 +1,7 @@
 #include "test_common/svm/kernel.hpp"
 
 #include <algorithm>
+#include <bit>
 
 #include "test_common/check/checks.hpp"
 
@@ -9,7 +10,14 @@ namespace usvm {
 Kernel::Kernel(KernelId id) : session_(&session()) {
   kernel_() = create(kSetUp, clCreateKernel, session_->program(all_kernel_files()[id.file]), id.name);
   expect_long_computation();
+  size_t most = 0;
+  SETUP(clGetKernelWorkGroupInfo(handle(), session_->device().id, CL_KERNEL_WORK_GROUP_SIZE, sizeof most, &most,
+                                 nullptr));
+  max_group_size_ = std::bit_floor(std::max<size_t>(1, std::min(most, session_->device().max_group_size)));
 }
+
+Kernel::Kernel(cl_kernel clone, const Kernel& source)
+    : session_(&session()), kernel_(clone), max_group_size_(source.max_group_size_) {}
 
 cl_int Kernel::list_pointers(std::span<const void* const> pointers) const {
   return clSetKernelExecInfo(handle(), CL_KERNEL_EXEC_INFO_SVM_PTRS, pointers.size_bytes(), pointers.data());
@@ -20,8 +28,8 @@ cl_int Kernel::set_flag(cl_kernel_exec_info flag, bool value) const {
   return clSetKernelExecInfo(handle(), flag, sizeof setting, &setting);
 }
 
-cl_int Kernel::enqueue(const Enqueue& how, size_t items) const {
-  const size_t group = session_->device().group_size;
+cl_int Kernel::enqueue(const Enqueue& how, size_t items, size_t group) const {
+  group = group_size(group);
   items = (items + group - 1) / group * group;
   return usvm::enqueue(how, clEnqueueNDRangeKernel, handle(), 1, nullptr, &items, &group);
 }

@@ -1,6 +1,7 @@
 // A kernel object of a case's own, since state left by another case would blame the wrong requirement.
 #pragma once
 
+#include <algorithm>
 #include <span>
 #include <type_traits>
 
@@ -15,11 +16,16 @@ struct LocalMemory {
 // Its functions return the first error, for the caller to pass to SETUP or to a check.
 class Kernel {
  public:
+  // Ordinary launches all have one size of group, since some drivers compile anew for each.
+  static constexpr size_t kUsualGroup = 16;
+
   explicit Kernel(KernelId id);
-  // Takes over a handle, such as a clone.
-  explicit Kernel(cl_kernel handle) : session_(&session()), kernel_(handle) {}
+  // Takes over the handle.
+  Kernel(cl_kernel clone, const Kernel& source);
 
   cl_kernel handle() const { return kernel_(); }
+  // A power of two: `wanted`, or as much as this kernel and its device allow.
+  size_t group_size(size_t wanted = kUsualGroup) const { return std::min(wanted, max_group_size_); }
 
   // A pointer is an SVM argument, and a cl_mem a buffer or image.
   template <class T>
@@ -47,13 +53,14 @@ class Kernel {
   cl_int set_flag(cl_kernel_exec_info flag, bool value) const;
 
   // The items are rounded up to whole groups; kernels ignore the excess.
-  cl_int enqueue(const Enqueue& how = {}, size_t items = 1) const;
+  cl_int enqueue(const Enqueue& how = {}, size_t items = 1, size_t group = kUsualGroup) const;
   // Enqueues on the session's queue, and waits.
   cl_int run(size_t items = 1) const;
 
  private:
   Session* session_;
   cl::Kernel kernel_;
+  size_t max_group_size_ = 1;
 };
 
 // kernel::copy_bytes, between any two of SVM pointers and buffers.

@@ -12,7 +12,7 @@ Programs::Build Programs::build(const std::vector<const KernelFile*>& files, con
   const char* modern_option = device.has(feature::opencl_30) ? "-cl-std=CL3.0" : "-cl-std=CL2.0";
   const char* text = source.c_str();
 
-  const Patience before = progress().patience.exchange(Patience::Building);
+  const MorePatience patience(Patience::Building);
 
   cl_int error = CL_SUCCESS;
   Build built{cl::Program(UNDER(kSetUp, clCreateProgramWithSource(context_, 1, &text, nullptr, &error)))};
@@ -20,9 +20,9 @@ Programs::Build Programs::build(const std::vector<const KernelFile*>& files, con
     error = UNDER(kSetUp, clBuildProgram(built.program(), static_cast<cl_uint>(devices_.size()), devices_.data(),
                                          files.front()->modern ? modern_option : "", nullptr, nullptr));
   }
-  tick();
+
   os::keep_backtrace_on_abort();
-  progress().patience = before;
+
   if (error != CL_SUCCESS) {
     auto get_info = [&](cl_program program, auto... rest) {
       return clGetProgramBuildInfo(program, device.id, rest...);
@@ -47,12 +47,13 @@ void Programs::try_whole_dialect(bool modern, const Device& device) {
 }
 
 cl_program Programs::containing(const KernelFile& file, const Device& device) {
+  if (!device.has_compiler) cannot_run("the device has no compiler");
   if (batching_ == Batching::WholeDialect && file.batched && !std::exchange(dialect_tried_[file.modern], true)) {
     try_whole_dialect(file.modern, device);
   }
   if (!builds_.contains(&file)) builds_.emplace(&file, build({&file}, device));
   const Build& built = builds_.at(&file);
-  if (!built.failure.empty()) fail_setup(built.failure);
+  if (!built.failure.empty()) cannot_run(built.failure);
   return built.program();
 }
 

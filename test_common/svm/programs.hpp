@@ -18,7 +18,7 @@ class Programs {
   Programs(cl_context context, std::vector<cl_device_id> devices, Batching batching)
       : context_(context), devices_(std::move(devices)), batching_(batching) {}
 
-  // Fails the case if the file does not build.
+  // The case cannot run if the file does not build.
   cl_program containing(const KernelFile& file, const Device& device);
 
  private:

@@ -28,14 +28,22 @@ Session* chosen_session = nullptr;
 cl_context create_context(std::span<const cl_device_id> devices, cl_int& error) {
   const cl_context_properties properties[] = {CL_CONTEXT_PLATFORM,
                                               reinterpret_cast<cl_context_properties>(platform().device.platform), 0};
-  expect_long_computation();
+  const MorePatience patience(Patience::Starting);
   return UNDER(kSetUp, clCreateContext(properties, static_cast<cl_uint>(devices.size()), devices.data(), nullptr,
                                        nullptr, &error));
+}
+
+// For calls without which nothing could be cleaned up. A lack of resources may pass, though it still ends the case.
+cl_int insist(auto call) {
+  cl_int error = call();
+  for (int tries = 1; tries < 4 && is_shortage(error); ++tries) error = call();
+  return error;
 }
 
 cl::Context context_on(cl_device_id device) {
   cl_int error = kUnwrittenError;
   cl::Context context(create_context({&device, 1}, error));
+  if (error == CL_DEVICE_NOT_AVAILABLE) cannot_run("a device that it needs is not available");
   expect_success(kSetUp, error);
   return context;
 }
@@ -52,7 +60,9 @@ Session::Session(Device device, cl::Context context, std::shared_ptr<Programs> p
   os::keep_backtrace_on_abort();
 }
 
-Session::~Session() { std::erase(live_sessions, this); }
+Session::~Session() { abandon(); }
+
+void Session::abandon() const { std::erase(live_sessions, this); }
 
 cl::CommandQueue make_queue(cl_context context, cl_device_id device, cl_command_queue_properties properties) {
   return cl::CommandQueue(create(kSetUp, clCreateCommandQueue, context, device, properties));
@@ -89,7 +99,7 @@ void Session::finish_queues() const {
   // One queue may wait for another, so all are flushed first.
   for (auto* call : {clFlush, clFinish}) {
     for (const cl::CommandQueue& queue : queues_) {
-      if (queue() != nullptr) UNDER(kSetUp, call(queue()));
+      if (queue() != nullptr) UNDER(kSetUp, insist([&] { return call(queue()); }));
     }
   }
 }
@@ -160,15 +170,22 @@ DevicePair& two_devices() {
   return *shared.pair;
 }
 
-UserEvent::UserEvent() : event_(create(kSetUp, clCreateUserEvent, context())) { live_user_events.push_back(this); }
+UserEvent::UserEvent() : event_(create(kSetUp, clCreateUserEvent, context())) {
+  live_user_events.push_back(this);
+  hold_releases();
+}
 
 UserEvent::~UserEvent() {
   complete();
   std::erase(live_user_events, this);
+  UNDER(kSetUp, make_held_releases());
 }
 
 cl_int UserEvent::complete(cl_int status) {
-  return is_set_.exchange(true) ? CL_SUCCESS : clSetUserEventStatus(event(), status);
+  if (is_set_.exchange(true)) return CL_SUCCESS;
+  const cl_int error = insist([&] { return clSetUserEventStatus(event(), status); });
+  allow_releases();
+  return error;
 }
 
 void settle() {

@@ -40,6 +40,8 @@ class Session {
   // Waits for every queue, ignoring errors.
   void finish_queues() const;
   void note_queues() const;
+  // Nothing waits for its queues any more. After a command was terminated, no such wait need return.
+  void abandon() const;
 
  private:
   cl_command_queue lazy_queue(size_t index);
@@ -87,7 +89,8 @@ DevicePair& two_devices();
 // Needs feature::partitionable.
 const std::vector<Device>& sub_devices();
 
-// Holds commands back until it is completed, at the latest when it goes out of scope.
+// Holds commands back until it is completed, at the latest when it goes out of scope. Objects that are released
+// meanwhile stay alive until then.
 class UserEvent {
  public:
   UserEvent();

@@ -46,7 +46,8 @@ std::vector<AccessPath> legal_paths(Capabilities capabilities, cl_svm_alloc_acce
   std::vector<AccessPath> paths;
   if (host_may && has_all(capabilities, reads ? can::HostRead : can::HostWrite)) paths.push_back(AccessPath::Host);
   if (host_may && is_mappable(capabilities)) paths.push_back(AccessPath::Map);
-  if (device_may && has_all(capabilities, can::SingleAddressSpace)) paths.push_back(AccessPath::Copy);
+  // The other end of this copy is host memory, so it may count as access by either side.
+  if (host_may && device_may && has_all(capabilities, can::SingleAddressSpace)) paths.push_back(AccessPath::Copy);
   if (device_may) paths.push_back(AccessPath::Kernel);
   return paths;
 }

@@ -28,7 +28,7 @@ Range pick_range(Range window, size_t granule) {
 }
 
 void poll_until_complete(cl_event event) {
-  note::poll_until_complete(event);
+  note::poll_until(event, CL_COMPLETE);
   const double deadline = os::monotonic_seconds() + 5 * settings().timeout_scale;
   while (has_completed(event).value == 0) {
     if (os::monotonic_seconds() > deadline) fail_setup("polling alone never gave CL_COMPLETE");

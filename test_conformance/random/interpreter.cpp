@@ -1,5 +1,7 @@
 #include "test_conformance/random/interpreter.hpp"
 
+#include <exception>
+
 #include "test_conformance/support/free_callback.hpp"
 #include "test_conformance/support/pointer_facts.hpp"
 
@@ -29,7 +31,7 @@ class Interpreter {
 
   // Leaves the driver fit for the next program.
   ~Interpreter() {
-    if (!failure_) return;
+    if (!failure_ && std::uncaught_exceptions() == 0) return;
     settle();
     for (void* pointer : mapped_) svm_unmap({}, pointer);
     settle();
@@ -163,8 +165,9 @@ class Interpreter {
     cl_int error = kUnwrittenError;
     void* pointer = allocate(session(), type_of(number), memory.size,
                              {.access = memory.access, .associated = memory.is_associated}, error);
+    if (pointer == nullptr && is_shortage(error)) lack_memory(type_of(number), memory.size);
     objects_[number] = {static_cast<std::uint8_t*>(pointer), pointer != nullptr};
-    return type_of(number).origin == Origin::Table ? error : CL_SUCCESS;
+    return error;
   }
 
   void free_memory(size_t number) {
@@ -216,7 +219,8 @@ class Interpreter {
         return enqueue(how, clEnqueueSVMMigrateMem, call.places.size(),
                        const_cast<const void**>(list_of(call.places).data()), call.numbers.data(), call.value);
       default:
-        return kernels_[call.kernel]->enqueue(how);
+        // The other device may have other limits, and one item is all that a kernel needs.
+        return kernels_[call.kernel]->enqueue(how, 1, given_.partner != nullptr ? 1 : Kernel::kUsualGroup);
     }
   }
 
@@ -246,7 +250,7 @@ class Interpreter {
         kernels_[call.kernel].emplace(kKernelIds[call.value]);
         break;
       case Function::clCloneKernel:
-        kernels_[call.kernel].emplace(clCloneKernel(kernels_[call.value]->handle(), &error));
+        kernels_[call.kernel].emplace(clCloneKernel(kernels_[call.value]->handle(), &error), *kernels_[call.value]);
         return error;
       case Function::clReleaseKernel:
         kernels_[call.kernel].reset();

@@ -7,7 +7,8 @@ namespace {
 constexpr size_t kWordSize = sizeof(cl_uint);
 
 // Of a kernel's history, these matter only to a launch that follows a pointer.
-constexpr RequirementSet kAboutReach = set_of(req::execinfo_list_replaced) | set_of(req::clone_exec_info);
+constexpr RequirementSet kAboutReach =
+    set_of(req::execinfo_list_replaced) | set_of(req::execinfo_empty_list) | set_of(req::clone_exec_info);
 
 }  // namespace
 
@@ -32,6 +33,8 @@ bool Oracle::set_argument(const Step& step) {
   if (!place || step.detail >= pointer_count(function_of(step.kind))) return false;
   const size_t memory = place->memory;
   if (is_buffer(memory)) place->offset = 0;
+  const bool points_to_words = function_of(step.kind) == KernelFunction::Follow && step.detail == 1;
+  if (points_to_words && place->offset % kWordSize != 0) return false;
   if (memory != 0 && !allows(memory, AccessPath::Kernel, Direction::Read) &&
       !allows(memory, AccessPath::Kernel, Direction::Write))
     return false;
@@ -79,7 +82,8 @@ bool Oracle::clone(const Step& step) {
 bool Oracle::list_pointers(const Step& step) {
   const bool replaces = kernels_[step.kind] && kernels_[step.kind]->listed;
   const bool is_empty = step.memory == 0 && step.other == 0;
-  const RequirementSet replacing = set_of(req::execinfo_list_replaced, replaces || is_empty);
+  const RequirementSet replacing =
+      is_empty ? set_of(req::execinfo_empty_list) : set_of(req::execinfo_list_replaced, replaces);
   Call call{.function = Function::clSetKernelExecInfo,
             .cites = set_of(req::execinfo_pointer_list) | replacing,
             .index = CL_KERNEL_EXEC_INFO_SVM_PTRS};

@@ -23,7 +23,9 @@ size_t Oracle::add_memory(std::uint32_t name, const Memory& memory) {
 }
 
 bool Oracle::allocate(const Step& step) {
-  if (step.memory == 0 || numbers_.contains(step.memory) || step.size == 0 || step.size > kLargestSize) return false;
+  if (step.memory == 0 || numbers_.contains(step.memory) || step.size == 0 ||
+      step.size > std::min(kLargestSize, target_.max_allocation))
+    return false;
   if (step.kind == kBufferType) {
     const size_t buffer = add_memory(step.memory, {MemoryKind::Buffer, step.size});
     schedule_.add_blocking({.function = Function::clCreateBuffer, .place = {buffer}, .size = step.size});
@@ -150,7 +152,8 @@ bool Oracle::query(const Step& step) {
     call.value = question == Question::TypeIndex ? CL_UINT_MAX : 0;
   }
   if (!permits(call.cites, place.memory)) return false;
-  if (!state.is_live) schedule_.await(place.memory, step.options);
+  // A driver may give memory back only when its queues have finished.
+  for (std::uint32_t queue = 0; !state.is_live && queue < target_.queue_count; ++queue) schedule_.finish(queue, true);
   schedule_.add(std::move(call));
   return true;
 }

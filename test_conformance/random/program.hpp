@@ -22,6 +22,7 @@ struct Target {
   std::array<MemoryType, 32> types;
   std::uint32_t type_count = 0;
   std::uint32_t largest_data_type = 0;
+  std::uint32_t max_allocation = 0;
   std::uint32_t queue_count = 0;  // the third is out of order
   bool has_two_devices = false;   // the second queue is on the other
   bool has_kernels = false;

@@ -19,20 +19,29 @@ using programs::TargetObjects;
 
 bool is_long_search() { return settings().thorough || settings().soak_seconds > 0; }
 
-programs::RequirementSet requirements_on(const SvmType& memory) {
+// Those that bind this device.
+programs::RequirementSet requirements_on(const Device& one, const SvmType& memory) {
   programs::RequirementSet applicable = 0;
-  for (RequirementId id : kRequirements) applicable |= programs::set_of(id, applies(id, memory));
+  for (RequirementId id : kRequirements)
+    applicable |= programs::set_of(id, !unmet_need(requirement(id).needs, one.features, memory.features));
   return applicable;
 }
 
 Target target_for(const TargetObjects& objects) {
-  Target target{.largest_data_type = static_cast<std::uint32_t>(device().largest_data_type),
-                .queue_count = device().has(feature::out_of_order) ? 3U : 2U,
-                .has_kernels = true,
-                .has_one_address_space = device().has(feature::one_address_space),
-                .has_large_sizes = is_long_search()};
+  const Device& second = objects.partner != nullptr ? objects.partner->device() : device();
+  Target target{
+      .largest_data_type = static_cast<std::uint32_t>(std::min(device().largest_data_type, second.largest_data_type)),
+      .max_allocation =
+          static_cast<std::uint32_t>(std::min<size_t>({device().max_allocation, second.max_allocation, UINT32_MAX})),
+      .queue_count = device().has(feature::out_of_order) ? 3U : 2U,
+      .has_two_devices = objects.partner != nullptr,
+      .has_kernels = device().has_compiler && second.has_compiler,
+      .has_one_address_space = device().has(feature::one_address_space),
+      .has_large_sizes = is_long_search()};
   for (const SvmType* each : std::span(objects.types).first(std::min(objects.types.size(), target.types.size()))) {
-    target.types[target.type_count++] = {each->origin, each->index, each->capabilities, requirements_on(*each)};
+    target.types[target.type_count++] = {
+        each->origin, each->index, each->capabilities,
+        requirements_on(device(), *each) & requirements_on(second, *second.counterpart(*each))};
   }
   return target;
 }
@@ -126,9 +135,7 @@ USVM_TEST(random_programs_across_devices, "Random sequences on two devices keep 
       objects.types.push_back(&each);
   }
   Target target = target_for(objects);
-  target.has_two_devices = true;
-  target.largest_data_type = std::min<size_t>(target.largest_data_type, second.largest_data_type);
-  target.has_kernels = is_long_search() && second.group_size == device().group_size;  // builds are slow
+  target.has_kernels &= is_long_search();  // builds are slow
   run_programs(target, objects);
 }
 

@@ -48,6 +48,7 @@ inline constexpr RequirementId kRequirements[] = {
     req::arg_persists,
     req::arg_null_launch,
     req::execinfo_list_replaced,
+    req::execinfo_empty_list,
     req::arg_switch_kind,
     req::clone_arguments,
     req::clone_exec_info,

@@ -80,8 +80,8 @@ void Schedule::await(size_t memory, std::uint32_t options) {
   note_complete(*last);
 }
 
-void Schedule::finish(std::uint32_t queue) {
-  if (queues_[queue].end <= queues_[queue].finished) return;
+void Schedule::finish(std::uint32_t queue, bool even_if_idle) {
+  if (queues_[queue].end <= queues_[queue].finished && !even_if_idle) return;
   add_blocking({.function = Function::clFinish, .queue = queue});
   queues_[queue].finished = calls_.size();
 }

@@ -22,7 +22,7 @@ class Schedule {
 
   // Each of these has the host wait, unless there is nothing to wait for.
   void await(size_t memory, std::uint32_t options);
-  void finish(std::uint32_t queue);
+  void finish(std::uint32_t queue, bool even_if_idle = false);
   void finish_all();
 
  private:

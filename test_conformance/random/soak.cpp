@@ -43,7 +43,7 @@ Finding finding_in(const CaseResult& result, Worker& worker) {
 }
 
 Failure failure_in(const CaseResult& result, const programs::SearchProgress& notes) {
-  if (!notes.is_running) return {};
+  if (!notes.is_running || !result.obstacle.empty()) return {};
   Failure failure = notes.failure;
   if (failure) return failure;
   if (result.ending == Ending::IllegalAccess) failure.symptom = Symptom::IllegalAccess;

@@ -7,14 +7,14 @@ constexpr cl_properties kAccess = kAccessProperty;
 constexpr cl_properties kAlignment = kAlignmentProperty;
 constexpr cl_properties kHigh = cl_properties{1} << 32;  // lost by a driver that keeps only 32 bits
 
-cl_bitfield access_in(const std::optional<Properties>& properties) {
+}  // namespace
+
+cl_properties value_in(const std::optional<Properties>& properties, cl_properties name) {
   for (size_t at = 0; properties && at < properties->size(); at += 2) {
-    if ((*properties)[at] == kAccess) return (*properties)[at + 1];
+    if ((*properties)[at] == name) return (*properties)[at + 1];
   }
   return 0;
 }
-
-}  // namespace
 
 void* call_allocate(const AllocationCall& call, cl_int* error) {
   Properties list = terminated(call.properties.value_or(Properties{}));
@@ -27,7 +27,8 @@ void* call_allocate(const AllocationCall& call, cl_int* error) {
 Allocation expect_allocated(RequirementId id, const AllocationCall& call, const SvmType& of) {
   cl_int error = kUnwrittenError;
   void* pointer = UNDER(id, call_allocate(call, &error));
-  Allocation memory = Allocation::adopt(of, pointer, call.size, access_in(call.properties));
+  if (pointer == nullptr && is_shortage(error)) lack_memory(of, call.size);
+  Allocation memory = Allocation::adopt(of, pointer, call.size, value_in(call.properties, kAccess));
   end_case_unless(expect_success(id, error) &&
                   (pointer != nullptr || expect(id, returned(pointer) != nullptr, "NULL came with CL_SUCCESS")));
   return memory;

@@ -19,6 +19,9 @@ struct AllocationCall {
   cl_context where = context();
 };
 
+// 0 if it is not there.
+cl_properties value_in(const std::optional<Properties>& properties, cl_properties name);
+
 // Overwrites the property list afterwards, as a caller may.
 void* call_allocate(const AllocationCall& call, cl_int* error);
 

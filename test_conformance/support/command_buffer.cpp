@@ -7,6 +7,7 @@ constexpr cl_device_info kBufferCapabilities = 0x12A9;
 constexpr cl_device_info kRequiredQueueProperties = 0x12AA;
 constexpr cl_device_info kSupportedQueueProperties = 0x129A;
 constexpr cl_device_info kUpdatableFieldsOfDevice = 0x12B0;
+constexpr cl_int kIncompatibleQueue = -1140;
 constexpr cl_properties kBufferFlags = 0x1293;
 constexpr cl_properties kUpdatableFields = 0x12B1;
 
@@ -24,7 +25,20 @@ cl_int record_svm(auto current, auto older, void* buffer, const Recording& how, 
 }  // namespace
 
 bool can_update(cl_bitfield fields) { return has_all(device_bits(kUpdatableFieldsOfDevice), fields); }
-bool command_buffers_take_several_queues() { return has_any(device_bits(kBufferCapabilities), 1U << 4); }
+bool command_buffers_run_in_order() {
+  return !has_any(device_bits(kRequiredQueueProperties), CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE);
+}
+
+// The text also lets a device that has the capability refuse the queues.
+bool command_buffers_take_several_queues() {
+  if (!has_any(device_bits(kBufferCapabilities), 1U << 4)) return false;
+  const cl::CommandQueue queues[] = {command_buffer_queue(), command_buffer_queue()};
+  const cl_command_queue handles[] = {queues[0](), queues[1]()};
+  cl_int error = kUnwrittenError;
+  void* made = UNDER(kSetUp, ext::clCreateCommandBufferKHR(2, handles, nullptr, &error));
+  if (error == CL_SUCCESS) ext::clReleaseCommandBufferKHR(made);
+  return error != kIncompatibleQueue;
+}
 
 bool command_buffers_run_out_of_order() {
   const bool has_query = device().command_buffer_version >= CL_MAKE_VERSION(0, 9, 6);
@@ -62,8 +76,8 @@ cl_int CommandBuffer::fill(void* pointer, const void* pattern, size_t pattern_si
 }
 
 cl_int CommandBuffer::launch(const Kernel& kernel, const Recording& how) const {
-  const size_t* group = &device().group_size;
-  return ext::clCommandNDRangeKernelKHR(handle_, how.queue, how.properties, kernel.handle(), 1, nullptr, group, group,
+  const size_t group = kernel.group_size();
+  return ext::clCommandNDRangeKernelKHR(handle_, how.queue, how.properties, kernel.handle(), 1, nullptr, &group, &group,
                                         how.wait_count, how.wait_list, how.sync_point, how.handle);
 }
 

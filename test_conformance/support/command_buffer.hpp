@@ -39,7 +39,7 @@ struct MutableUpdate {
   cl_uint argument_count = 0;
   cl_uint svm_argument_count = 0;
   cl_uint exec_info_count = 0;
-  cl_uint dimensions = 0;
+  cl_uint dimensions = 1;  // as recorded, since early versions do not take 0
   const MutableSetting* arguments = nullptr;
   const MutableSetting* svm_arguments = nullptr;
   const MutableSetting* exec_infos = nullptr;
@@ -48,6 +48,7 @@ struct MutableUpdate {
 
 bool can_update(cl_bitfield fields);
 bool command_buffers_run_out_of_order();
+bool command_buffers_run_in_order();
 bool command_buffers_take_several_queues();
 // With the properties that command buffers need on this device.
 cl::CommandQueue command_buffer_queue(bool out_of_order = false);

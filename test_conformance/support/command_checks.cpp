@@ -9,15 +9,18 @@ namespace {
 // A user event, and the wait list that leads to it.
 class HeldList {
  public:
-  HeldList(Hold hold, cl_command_queue where) {
+  HeldList(Hold hold, cl_command_queue where, CommandFixture& fixture) {
     constexpr size_t kLongList = 20;
     std::vector<cl_event> events;
     SETUP(passed_.complete());
     if (hold == Hold::EarlierCommand) {
       hold_queue(where, blocker);
+      fixture.enqueue_earlier_work(where);
     } else if (hold == Hold::OtherQueue) {
       other_queue_ = make_queue(context(), device().id, 0);
-      marker_ = marker_on(other_queue_(), {blocker.list(), 1});
+      hold_queue(other_queue_(), blocker);
+      fixture.enqueue_earlier_work(other_queue_());
+      marker_ = marker_on(other_queue_());
       SETUP(clFlush(other_queue_()));
       events = {marker_()};
     } else {
@@ -26,7 +29,10 @@ class HeldList {
     }
     if (!events.empty()) list_.emplace(Data(bytes_of(events)));
   }
-  ~HeldList() { blocker.complete(); }  // before the other queue goes, since releasing it may wait
+  ~HeldList() {
+    blocker.complete();
+    if (other_queue_() != nullptr) UNDER(kSetUp, clFinish(other_queue_()));
+  }
 
   Enqueue parameters(cl_command_queue where, cl_event* event, bool blocking) {
     if (!list_) return {where, 0, nullptr, event, blocking};
@@ -84,32 +90,45 @@ Axis<NamedQueue> side_queues() {
 
 void check_held(RequirementId id, CommandFixture& fixture, Command command, cl_command_queue where, Hold hold,
                 bool with_event) {
-  fixture.prepare(command);
-  cl::Event done;
-  HeldList held(hold, where);
-  if (!EXPECT_OK(id, fixture.enqueue(held.parameters(where, with_event ? &done() : nullptr, false)))) return;
-  held.overwrite();
-  if (!with_event) done = marker_on(where);
-  end_case_unless(expect(id, written(done()) != nullptr, "the call gave no event"));
-  give_a_chance(where);
-  if (!expect(id, has_completed(done()) == false, "the command completed while it was held back")) return;
-  fixture.expect_no_effect(id);
-  if (!expect(id, has_completed(done()) == false, "the command completed while it was held back")) return;
-  fixture.change_source();
-  SETUP(held.blocker.complete());
-  REQUIRE_OK(id, with_event ? clWaitForEvents(1, &done()) : clFinish(where));
-  fixture.expect_effect(id);
+  fixture.hold_timer(command).repeat([&](Duration wait) -> std::optional<HoldTimes> {
+    fixture.prepare(command);
+    cl::Event done;
+    HeldList held(hold, where, fixture);
+    if (!EXPECT_OK(id, fixture.enqueue(held.parameters(where, with_event ? &done() : nullptr, false)))) return {};
+    held.overwrite();
+    if (!with_event) done = marker_on(where);
+    end_case_unless(expect(id, written(done()) != nullptr, "the call gave no event"));
+    auto is_held = [&] {
+      return expect(id, has_completed(done()) == false, "the command completed while it was held back");
+    };
+    const Clock::time_point enqueued = Clock::now();
+    give_a_chance(where, wait);
+    if (!is_held()) return {};
+    fixture.expect_no_effect(id);
+    if (!is_held()) return {};
+    const Clock::time_point released = Clock::now();
+    SETUP(held.blocker.complete());
+    REQUIRE_OK(id, with_event ? clWaitForEvents(1, &done()) : clFinish(where));
+    const HoldTimes times{enqueued, released};
+    fixture.expect_effect(id);
+    return times;
+  });
 }
 
 void check_blocks(RequirementId id, CommandFixture& fixture, Command command, cl_command_queue where, Hold hold,
                   bool with_event) {
-  fixture.prepare(command);
-  cl::Event done;
-  HeldList held(hold, where);
-  const DelayedCompletion completion(held.blocker);
-  if (!EXPECT_OK(id, fixture.enqueue(held.parameters(where, with_event ? &done() : nullptr, true)))) return;
-  if (expect(id, completion.has_begun(), "the blocking call returned while its command was held back"))
+  fixture.hold_timer(command).repeat([&](Duration wait) -> std::optional<HoldTimes> {
+    fixture.prepare(command);
+    cl::Event done;
+    HeldList held(hold, where, fixture);
+    const DelayedCompletion completion(held.blocker, CL_COMPLETE, wait);
+    const Clock::time_point enqueued = Clock::now();
+    if (!EXPECT_OK(id, fixture.enqueue(held.parameters(where, with_event ? &done() : nullptr, true)))) return {};
+    if (!expect(id, completion.has_begun(), "the blocking call returned while its command was held back")) return {};
+    const HoldTimes times{enqueued, completion.moment()};
     fixture.expect_effect(id);
+    return times;
+  });
 }
 
 void check_event_type(RequirementId id, CommandFixture& fixture, Command command, bool blocking) {
@@ -184,6 +203,7 @@ void check_failed_dependency(RequirementId id, CopyFunction copy, Command comman
   if (!fails_later) SETUP(blocker.complete(kFailure));
   end_case_unless(EXPECT_CODE(id, CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST,
                               fixture.enqueue({queue(), 1, blocker.list(), with_event ? &event : nullptr, true})));
+  fresh.abandon();
 }
 
 }  // namespace usvm

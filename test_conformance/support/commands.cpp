@@ -4,7 +4,6 @@
 
 #include "test_conformance/support/free_callback.hpp"
 #include "test_conformance/support/pointer_facts.hpp"
-#include "test_conformance/support/timing.hpp"
 
 namespace usvm {
 namespace {
@@ -121,7 +120,7 @@ void CommandFixture::prepare(Command command) {
 
 cl_int CommandFixture::call(const Enqueue& how) {
   void* none = nullptr;
-  const void* range = command_ == NullMigrate ? nullptr : memory_.begin();
+
   const cl_mem_migration_flags to_host = command_ == MigrateToHost ? CL_MIGRATE_MEM_OBJECT_HOST : 0;
   switch (command_) {
     case CopyIn:
@@ -147,8 +146,9 @@ cl_int CommandFixture::call(const Enqueue& how) {
       return svm_unmap(how, memory_.begin());
     case MigrateToDevice:
     case MigrateToHost:
+      return usvm::enqueue(how, clEnqueueSVMMigrateMem, 1, migrated_, &size_, to_host);
     case NullMigrate:
-      return usvm::enqueue(how, clEnqueueSVMMigrateMem, 1, &range, range == nullptr ? nullptr : &size_, to_host);
+      return usvm::enqueue(how, clEnqueueSVMMigrateMem, 1, migrated_ + 1, nullptr, 0);
     case Free:
     case FreeWithCallback:
       return usvm::enqueue(how, clEnqueueSVMFree, 1, &freed_pointer_, command_ == Free ? nullptr : note_free, nullptr);
@@ -176,7 +176,6 @@ cl_int CommandFixture::enqueue(const Enqueue& how) {
 }
 
 cl_int CommandFixture::enqueue_malformed(const Enqueue& how) {
-  const void* range = memory_.begin();
   is_pending_ = true;
   switch (event_type_of(command_)) {
     case CL_COMMAND_SVM_MEMCPY:
@@ -189,28 +188,29 @@ cl_int CommandFixture::enqueue_malformed(const Enqueue& how) {
     case CL_COMMAND_SVM_UNMAP:
       return svm_unmap(how, nullptr);
     case CL_COMMAND_SVM_MIGRATE_MEM:
-      return usvm::enqueue(how, clEnqueueSVMMigrateMem, 0, &range, nullptr, 0);
+      return usvm::enqueue(how, clEnqueueSVMMigrateMem, 0, migrated_, nullptr, 0);
     default:
       return usvm::enqueue(how, clEnqueueSVMFree, 0, &freed_pointer_, nullptr, nullptr);
   }
 }
 
-void CommandFixture::expect_memory(RequirementId id) {
-  if (!is_about_data(command_)) return;
-  expect_contents(id, host_);
-  if (type().has(feature::checkable)) expect_contents(id, memory_);
-}
-
 void CommandFixture::expect_no_effect(RequirementId id) {
   if (command_ == Free) expect_alive(id, freed_pointer_);
   if (command_ == FreeWithCallback) expect(id, count_of_free_calls() == 0, "the callback came too early");
-  expect_memory(id);
+  const bool uses_memory =
+      command_ == CopyIn || command_ == CopyOut || command_ == CopyWithin || command_ == Fill || command_ == RunKernel;
+  if (uses_memory && type().has(can::DeviceWrite)) {
+    memory_.write(0, noise(2 * size_), type().has(can::SingleAddressSpace) ? AccessPath::Copy : AccessPath::Kernel);
+  } else if (command_ == CopyOut || command_ == CopyOnHost) {
+    host_.write(size_, noise(size_), AccessPath::Copy);
+  }
 }
 
-void CommandFixture::change_source() {
-  // By a command, since nothing promises that one which is already enqueued sees a later store by the host.
-  const bool reads_svm = command_ == CopyOut || command_ == CopyWithin || command_ == RunKernel || command_ == Map;
-  if (reads_svm && memory_.allows(AccessPath::Copy, Direction::Write)) memory_.write(0, noise(size_), AccessPath::Copy);
+void CommandFixture::enqueue_earlier_work(cl_command_queue held) {
+  if (command_ != Map || !memory_.allows(AccessPath::Copy, Direction::Write)) return;
+  SETUP(svm_copy({held}, memory_.begin(), host_.begin(), size_));
+  is_pending_ = true;
+  memory_.should_hold(0, host_.expected(0, size_));
 }
 
 void CommandFixture::expect_effect(RequirementId id) {
@@ -224,7 +224,9 @@ void CommandFixture::expect_effect(RequirementId id) {
   if (command_ == Map && is_checkable) expect_bytes(id, memory_.begin(), memory_.expected(0, size_));
   if (command_ == Free) expect_freed(id, freed_pointer_);
   if (command_ == FreeWithCallback) await_free_call(id);
-  expect_memory(id);
+  if (!is_about_data(command_)) return;
+  expect_contents(id, host_);
+  if (is_checkable) expect_contents(id, memory_);
 }
 
 }  // namespace usvm

@@ -1,9 +1,11 @@
 // The SVM commands behind one interface, for the rules that they all share.
 #pragma once
 
+#include <map>
 #include <optional>
 
 #include "test_conformance/support/sizes.hpp"
+#include "test_conformance/support/timing.hpp"
 
 namespace usvm {
 
@@ -58,15 +60,17 @@ class CommandFixture {
   // With a parameter of the command's own made invalid, in a way that is harmless if the driver overlooks it.
   cl_int enqueue_malformed(const Enqueue& how);
 
-  // These use only the session's first queue, so the command may be pending on another.
+  // For a command that is held back on another queue than the session's first. The host may not touch its memory then,
+  // so commands write new data there. That shows later if it has read or written too early.
   void expect_no_effect(RequirementId id);
+  // Nothing may write memory once its map is enqueued, so a map gets earlier work instead, behind the same hold.
+  void enqueue_earlier_work(cl_command_queue held);
   void expect_effect(RequirementId id);
-  // Shows up a command that read its source too early.
-  void change_source();
+  HoldTimer& hold_timer(Command command) { return hold_timers_[command]; }
 
  private:
   cl_int call(const Enqueue& how);
-  void expect_memory(RequirementId id);
+
   void clean_up();
 
   CopyFunction copy_;
@@ -76,8 +80,10 @@ class CommandFixture {
   Region memory_;
   std::optional<Allocation> to_free_;
   void* freed_pointer_ = nullptr;
+  const void* migrated_[2] = {memory_.begin(), nullptr};  // a driver may read its list late
   std::optional<CopyKernel> kernel_;
   Command command_ = Command::Fill;
+  std::map<Command, HoldTimer> hold_timers_;
   bool is_pending_ = false;
   bool is_mapped_ = false;
   bool awaits_callback_ = false;

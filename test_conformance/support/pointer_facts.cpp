@@ -63,10 +63,19 @@ bool expect_alive(RequirementId id, const void* pointer) {
                                                "{} was freed: the pointer query no longer knows it", shown(pointer));
 }
 
+void let_frees_take_effect() {
+  SETUP(clFinish(queue()));
+  settle();
+}
+
 void expect_freed(RequirementId id, const void* pointer) {
   if (!device().has(feature::ext)) return;
-  expect(id, PointerInfo(kSetUp, ask::kBase, pointer)[0] == 0, "{} was not freed: the pointer query still knows it",
-         shown(pointer));
+  if (PointerInfo(kSetUp, ask::kBase, pointer)[0].value == 0) return record_holds(id);
+  let_frees_take_effect();
+  if (expect(req::info_freed_pointer, PointerInfo(req::info_freed_pointer, ask::kBase, pointer)[0] == 0,
+             "the pointer query still knows {}: it was not freed, or its record was left", shown(pointer)))
+    return record_holds(id);
+  leave_unchecked(id, "the pointer query cannot show whether the memory was freed; see info.freed-pointer");
 }
 
 }  // namespace usvm

@@ -47,8 +47,11 @@ bool expect_answer(RequirementId id, const PointerQuery& query, const void* poin
 
 // Every query gives its default.
 void expect_unknown(RequirementId id, const void* pointer, cl_device_id asking = nullptr);
+// A driver may give memory back only when its queues have finished.
+void let_frees_take_effect();
 // These two check nothing without the extension, since nothing else can tell.
 bool expect_alive(RequirementId id, const void* pointer);
+// An answer that stays the old one violates info.freed-pointer alone, so the test must declare that.
 void expect_freed(RequirementId id, const void* pointer);
 
 }  // namespace usvm

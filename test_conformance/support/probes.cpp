@@ -24,7 +24,7 @@ Probe::Probe(Direction direction) : Probe(direction, CopyKernel(), make_buffer(n
 }
 
 Probe Probe::clone(Blame blame) const {
-  return {direction_, CopyKernel(create(blame, clCloneKernel, kernel_.handle())), buffer_};
+  return {direction_, CopyKernel(create(blame, clCloneKernel, kernel_.handle()), kernel_), buffer_};
 }
 
 void Probe::arm(Region& memory, size_t offset) {
@@ -71,7 +71,7 @@ PointerFollower::PointerFollower(Kernel kernel)
       words_(make_buffer(noise(kMostTargets * kWord))) {}
 
 PointerFollower PointerFollower::clone(Blame blame) const {
-  return PointerFollower(Kernel(create(blame, clCloneKernel, kernel_.handle())));
+  return PointerFollower(Kernel(create(blame, clCloneKernel, kernel_.handle()), kernel_));
 }
 
 void PointerFollower::arm(std::vector<Target> targets, Direction direction) {

@@ -52,6 +52,10 @@ std::string name_failure(const CaseResult& result, const std::string& requiremen
   return formatted("{}violation of {} ({})", how, requirement, ending);
 }
 
+void add_obstacle(Remarks& remarks, const CaseResult& result) {
+  remarks.add(Concern::Run, "not run: " + result.obstacle.substr(0, result.obstacle.find('\n')), result, result.reason);
+}
+
 std::string some_rows(const std::vector<const Row*>& rows, Verdict verdict) {
   constexpr size_t kShown = 5;
   std::string text;
@@ -144,6 +148,8 @@ class Comparison {
       return;
     }
     if (!judge_failures(result, now, before)) return;
+    const bool is_new_obstacle = !result.obstacle.empty() && (before == nullptr || before->status != now.status);
+    if (is_new_obstacle) return add_obstacle(remarks_, result);
     if (before == nullptr) return remarks_.add(Concern::Harmless, "not in the baseline yet", result);
 
     // An intermittent failure may end its case early, so nothing else about that case is steady.
@@ -152,7 +158,7 @@ class Comparison {
         return baseline_.find(Section::Intermittent, result.name, requirement) != nullptr;
       });
     };
-    if (now.status == Status::Skip && before->status != Status::Skip && before->status != Status::Excused) {
+    if (now.status == Status::Skip && !before->is_left_out()) {
       const char* what = before->failed() ? "a known failure became a skip" : "a pass became a skip";
       remarks_.add(Concern::Driver, what, result, result.reason);
     } else if (!is_unsteady(now) && !is_unsteady(*before)) {
@@ -204,7 +210,7 @@ class Comparison {
         remarks_.add(Concern::Driver, known + " is gone (--update records that)", result);
       }
     }
-    if (now.status == Status::Pass && (before.status == Status::Skip || before.status == Status::Excused)) {
+    if (now.status == Status::Pass && before.is_left_out()) {
       remarks_.add(Concern::Harmless, "a skip became a pass", result);
     }
     if (undecided) return;
@@ -265,6 +271,7 @@ Judgement judge_alone(const Results& results) {
   }
   for (const CaseResult& result : results.run.cases) {
     if (result.ending == Ending::Excused) remarks.add(Concern::Run, "skipped, with no baseline to allow it", result);
+    if (result.could_not_run()) add_obstacle(remarks, result);
     for (const std::string& requirement : state_of(result).failures()) {
       remarks.add(Concern::Driver, name_failure(result, requirement), result, describe_failure(result, requirement));
     }
@@ -284,7 +291,9 @@ std::string describe_failure(const CaseResult& result, std::string_view requirem
   const auto finding = std::ranges::find_if(result.findings, [&](const Finding& each) {
     return each.requirement == requirement && each.verdict == Verdict::Violated;
   });
-  return describe_evidence({&result, finding == result.findings.end() ? nullptr : &*finding}) +
+  const Requirement* row = find_requirement(requirement);
+  return (row == nullptr ? "" : formatted("({}) ", describe_standing(*row))) +
+         describe_evidence({&result, finding == result.findings.end() ? nullptr : &*finding}) +
          (result.retry == Retry::FollowsCase ? "\nit passed alone, and failed after " + result.follows : "");
 }
 

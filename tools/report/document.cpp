@@ -69,7 +69,9 @@ class Document {
 
     std::vector<std::string> defects;
     for (const Defect& defect : run.conclusion.defects) {
-      defects.push_back(formatted("{}{}: {} (case {})", defect_name(defect), on_types(defect.types), gist_of(defect),
+      const Requirement* row = find_requirement(defect.requirement);
+      defects.push_back(formatted("{}{}: {} ({}case {})", defect_name(defect), on_types(defect.types), gist_of(defect),
+                                  row == nullptr ? "" : describe_standing(*row) + "; ",
                                   defect.evidence.front().result->name));
     }
     if (!defects.empty()) {

@@ -56,6 +56,7 @@ class PageData {
             {"area", row.area_title()},
             {"statement", row.statement()},
             {"standing", row.standing()},
+            {"force", row.requirement == nullptr ? "unknown" : describe_standing(known)},
             {"source", known.source},
             {"applies", row.requirement == nullptr ? "" : describe_needs(known.needs)},
             {"readings", split(known.readings, ' ')},

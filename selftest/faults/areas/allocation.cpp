@@ -149,6 +149,8 @@ const Faults core_alloc_faults = {
     {"svmalloc.success/write-only-fine-fails", kAnywhere,
      core_alloc_with(CL_MEM_WRITE_ONLY | CL_MEM_SVM_FINE_GRAIN_BUFFER), ignore()},
     {"svmalloc.success/no-flags-fails", kAnywhere, on(CoreAlloc) && IF(c.flags == 0), ignore()},
+    {"svmalloc.success/odd-size-cannot-be-mapped", kAnywhere, on(Map) && of(CoreCoarse) && IF(c.target->size == 4097),
+     refuse(CL_INVALID_VALUE)},
     {"svmalloc.alignment/at-most-64", kAnywhere, on(CoreAlloc) && small&& IF(c.alignment == 128), displace(64),
      displaced_stays},
     {"svmalloc.alignment/tiny-sizes-get-16", kAnywhere,

@@ -54,6 +54,7 @@ void reread_array(Handover& handover) {
 const Faults enqueued_free_faults = {
     {"enqfree.default/only-the-first", kAnywhere, freeing&& IF(c.count > 1), BEFORE(c.count = 1)},
     {"enqfree.default/at-most-16", kAnywhere, freeing&& IF(c.count > 16), BEFORE(c.count = 16)},
+    {"enqfree.default/long-list-refused", kAnywhere, freeing&& IF(c.count > 16), refuse(CL_INVALID_VALUE)},
     {"enqfree.default/leaks-host-type", kAnywhere, freeing&& using_memory(of(Host)), INSTEAD(free_without_picked(c))},
     {"enqfree.default/leaks-unlike-the-first", kAnywhere,
      freeing&& using_memory(IF(c.target->kind != c.uses[0].allocation->kind)), INSTEAD(free_without_picked(c))},

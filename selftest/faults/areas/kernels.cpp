@@ -161,7 +161,7 @@ const Faults exec_info_faults = {
     {"execinfo.list-replaced/never-grows", kAnywhere,
      listing&& IF(!c.state->told.listed.empty() && c.size > c.state->told.listed.size() * sizeof(void*)),
      FORGET(kept_list(c).resize(c.state->earlier_list.size()))},
-    {"execinfo.list-replaced/empty-list-refused", kAnywhere, listing&& zero_size, refuse(CL_INVALID_VALUE)},
+    {"execinfo.empty-list/refused", kAnywhere, listing&& zero_size, refuse(CL_INVALID_VALUE)},
     {"execinfo.ignored-entries/null-ends-the-list", kAnywhere, listing&& IF(lists(c, is_null)),
      FORGET(kept_list(c).erase(std::ranges::find(kept_list(c), nullptr), kept_list(c).end()))},
     {"execinfo.ignored-entries/unknown-refused", kAnywhere, listing&& IF(lists(c, is_unknown)),

@@ -67,7 +67,7 @@ function showRequirement(run, row, type) {
   showDialog(
     row.id,
     element("p.statement", prose(row.statement)),
-    facts([["Standing", row.standing], ["Source", row.source], ["Applies", row.applies]]),
+    facts([["Standing", row.force], ["Source", row.source], ["Applies", row.applies]]),
     row.readings.map(readingDetails),
     element("h3", run.label, element("small", `extension provided by ${run.providedBy}`)),
     ordered.map((cell) => cellDetails(run, cell, cell === telling)),

@@ -33,13 +33,15 @@ function brokenList(run) {
     const evidence = evidenceOf(run, defect.evidence);
     const endings = new Set(evidence.map((result) => result.ending).filter((ending) => ending !== "completed"));
     const gist = defect.gist.replace(/^(crash|hang): /, ""); // the tag before it says so
+    const force = rowsById.get(defect.row)?.force;
+
     return element(
       "li",
       defectButton(
         run,
         defect,
         element("span.seen", [...endings].map((ending) => element("b", inWords(ending))), gist),
-        element("small", { title: defect.types.join(", ") }, typesInBrief(run, defect.types)),
+        element("small", { title: defect.types.join(", ") }, [typesInBrief(run, defect.types), force].filter(Boolean).join("; ")),
       ),
     );
   };
