@@ -24,6 +24,52 @@ constexpr std::array<std::string_view, 4> kCoreNames = {"coarse_grain_buffer", "
                                                         "atomics"};
 constexpr std::array<std::string_view, 6> kVersions = {"1.2", "2.0", "2.1", "2.2", "3.0", "3.1"};
 
+constexpr std::uint64_t kMebibyte = 1 << 20;
+constexpr std::uint64_t kLongestDelay = 3'600'000'000;
+constexpr std::uint64_t kLargestPage = 2 * kMebibyte;
+constexpr std::uint64_t kLargestNumber = std::uint64_t{1} << 48;
+
+struct AwkwardNumber {
+  std::string_view key;
+  std::uint64_t Awkward::*member;
+  std::uint64_t most;
+};
+constexpr AwkwardNumber kAwkwardNumbers[] = {
+    {"bytes_per_second", &Awkward::bytes_per_second, kLargestNumber},
+    {"command_delay_us", &Awkward::command_delay_us, kLongestDelay},
+    {"launch_delay_us", &Awkward::launch_delay_us, kLongestDelay},
+    {"call_delay_us", &Awkward::call_delay_us, kLongestDelay},
+    {"build_delay_us", &Awkward::build_delay_us, kLongestDelay},
+    {"watchdog_us", &Awkward::watchdog_us, kLongestDelay},
+    {"memory_budget", &Awkward::memory_budget, kLargestNumber},
+    {"fails_above", &Awkward::fails_above, kLargestNumber},
+    {"fails_every", &Awkward::fails_every, kLargestNumber},
+    {"page_size", &Awkward::page_size, kLargestPage},
+    {"pools_up_to", &Awkward::pools_up_to, kLargestPage},
+    {"max_allocation", &Awkward::max_allocation, kLargestNumber},
+    {"global_memory", &Awkward::global_memory, kLargestNumber},
+    {"max_work_group_size", &Awkward::max_work_group_size, kLargestNumber},
+};
+constexpr std::pair<std::string_view, bool Awkward::*> kAwkwardFlags[] = {
+    {"one_allocation_at_a_time", &Awkward::one_allocation_at_a_time},
+    {"embedded", &Awkward::embedded},
+    {"one_compute_unit", &Awkward::one_compute_unit},
+    {"no_images", &Awkward::no_images},
+    {"no_out_of_order", &Awkward::no_out_of_order},
+    {"no_compiler", &Awkward::no_compiler},
+    {"no_int64", &Awkward::no_int64},
+    {"minimal_language", &Awkward::minimal_language},
+    {"work_group_atomics", &Awkward::work_group_atomics},
+    {"one_kernel_at_a_time", &Awkward::one_kernel_at_a_time},
+    {"callbacks_in_call", &Awkward::callbacks_in_call},
+    {"never_running", &Awkward::never_running},
+    {"failure_ends_queue", &Awkward::failure_ends_queue},
+    {"old_edition", &Awkward::old_edition},
+    {"other_errors", &Awkward::other_errors},
+    {"no_images_on_svm", &Awkward::no_images_on_svm},
+    {"no_suggestion_with_access", &Awkward::no_suggestion_with_access},
+};
+
 void require(bool holds, std::string_view complaint) {
   if (!holds) throw std::runtime_error(std::string(complaint));
 }
@@ -152,8 +198,75 @@ std::vector<size_t> read_atom_sizes(const Json* value, const DeviceDescription& 
   return sizes;
 }
 
+// `names` are in the order of the enumeration.
+template <class Choice>
+void read_choice(Choice& choice, const std::string& key, const Json& value, const std::vector<std::string>& names) {
+  const auto found = std::find(names.begin(), names.end(), value.is_string() ? tidied(value.get<std::string>()) : "");
+  require(found != names.end(), formatted("\"{}\" must be one of {}, not {}", key, joined(names, ", "), shown(value)));
+  choice = static_cast<Choice>(found - names.begin());
+}
+
+void read_way(Awkward& awkward, const std::string& key, const Json& value) {
+  if (key == "frees") return read_choice(awkward.frees, key, value, {"at_once", "late", "blocking"});
+  if (key == "runs") return read_choice(awkward.runs, key, value, {"soon", "in_wait", "in_flush", "in_enqueue"});
+  if (key == "failing_calls") return read_choice(awkward.failing_calls, key, value, {"allocations", "commands", "all"});
+  std::vector<std::string> keys = {"frees", "runs", "failing_calls"};
+  for (const auto& [name, member, most] : kAwkwardNumbers) {
+    keys.emplace_back(name);
+    if (key != name) continue;
+    require(value.is_number_unsigned() && value.get<std::uint64_t>() <= most,
+            formatted("\"{}\" must be a whole number from 0 to {}, not {}", key, most, shown(value)));
+    awkward.*member = value.get<std::uint64_t>();
+    return;
+  }
+  for (const auto& [name, member] : kAwkwardFlags) {
+    keys.emplace_back(name);
+    if (key != name) continue;
+    require(value.is_boolean(), formatted("\"{}\" must be true or false, not {}", key, shown(value)));
+    awkward.*member = value.get<bool>();
+    return;
+  }
+  refuse("unknown key {}; the keys are {}", shown(key), joined(keys, ", "));
+}
+
+// Either of the two limits follows from the other.
+void settle_memory_limits(Awkward& awkward) {
+  if (awkward.max_allocation == 0 && awkward.global_memory == 0) return;
+  // The newer editions give the embedded profile no minimum of its own, but Khronos's tests still accept 1 MiB.
+  const std::uint64_t least = awkward.embedded ? kMebibyte : 32 * kMebibyte;
+  if (awkward.global_memory == 0) awkward.global_memory = 4 * awkward.max_allocation;
+  if (awkward.max_allocation == 0) awkward.max_allocation = std::max(awkward.global_memory / 4, least);
+  require(awkward.max_allocation >= least, "\"max_allocation\" must be at least 32 MiB, or 1 MiB with \"embedded\"");
+  require(awkward.max_allocation <= awkward.global_memory,
+          formatted("\"global_memory\" must hold the largest allocation, which is {} bytes", awkward.max_allocation));
+  require(awkward.max_allocation >= std::min(awkward.global_memory / 4, 1024 * kMebibyte),
+          "\"max_allocation\" must be at least a quarter of \"global_memory\", or 1 GiB");
+}
+
+Awkward read_awkward(const Json& object, const DeviceDescription& device) {
+  require(object.is_object(), "expected an object, found " + shown(object));
+  Awkward awkward;
+  for (const auto& [key, value] : object.items()) {
+    if (!value.is_null()) read_way(awkward, tidied(key), value);
+  }
+  settle_memory_limits(awkward);
+  require(awkward.page_size == 0 || std::has_single_bit(awkward.page_size), "\"page_size\" must be a power of two");
+  require(awkward.fails_every != 0 || awkward.failing_calls == Awkward::FailingCalls::kAllocations,
+          "\"failing_calls\" needs \"fails_every\"");
+  require(awkward.embedded || !awkward.no_compiler, "\"no_compiler\" needs \"embedded\"");
+  require(awkward.embedded || !awkward.no_int64, "\"no_int64\" needs \"embedded\"");
+  require(!awkward.no_int64 || device.version < "3.0" || sizeof(void*) < 8,
+          "\"no_int64\" needs a version before 3.0, since OpenCL C 3.0 with 64-bit pointers has 64-bit integers");
+  require(!awkward.minimal_language || device.version >= "3.0",
+          "\"minimal_language\" needs OpenCL 3.0 or later, since no earlier language has optional features");
+  require(awkward.frees != Awkward::Frees::kBlocking || device.has_extension(),
+          "\"frees\" may be blocking only on a device with the extension, since core's free does not wait");
+  return awkward;
+}
+
 DeviceDescription read_device(const Json& object) {
-  const auto [types, core, atom_size, version] = members(object, {"types", "core", "atom_size", "version"});
+  const auto [types, core, atom_size, version, awkward] =
+      members(object, {"types", "core", "atom_size", "version", "awkward"});
   DeviceDescription device;
   for (const Json& type : list(types, "types", kTypeLimit)) {
     device.types.push_back(at(formatted("type {}", device.types.size()), [&] { return read_type(type); }));
@@ -165,6 +278,7 @@ DeviceDescription read_device(const Json& object) {
   }
   device.core = core != nullptr ? read_core(list(core, "core", kTypeLimit), device.version) : default_core(device);
   device.atom_sizes = read_atom_sizes(atom_size, device);
+  if (awkward != nullptr) device.awkward = at("awkward", [&] { return read_awkward(*awkward, device); });
   return device;
 }
 
@@ -191,6 +305,10 @@ ModelFile read_model(const Json& object) {
     });
   }
   require(!model.devices.empty(), "\"devices\" is empty");
+  require(
+      model.is_embedded() || std::none_of(model.devices.begin(), model.devices.end(),
+                                          [](const DeviceDescription& device) { return device.awkward.no_compiler; }),
+      "\"no_compiler\" needs \"embedded\" on every device, since a full-profile platform has a compiler for all");
   for (size_t index = 0; index < model.devices.front().types.size(); ++index) {
     model.platform_types.push_back(platform_type(model.devices, index));
   }
@@ -214,6 +332,11 @@ Json parse_strictly(const std::string& text) {
 
 bool DeviceDescription::has_extension() const {
   return std::any_of(types.begin(), types.end(), [](Capabilities type) { return type != 0; });
+}
+
+bool ModelFile::is_embedded() const {
+  return std::all_of(devices.begin(), devices.end(),
+                     [](const DeviceDescription& device) { return device.awkward.embedded; });
 }
 
 ModelFile read_model_file(const std::string& path) {

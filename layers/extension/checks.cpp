@@ -47,14 +47,13 @@ cl_int check_copy(const Device& device, const void* destination, const void* sou
 cl_int check_fill(const Device& device, const void* destination, const void* pattern, size_t pattern_size,
                   size_t size) {
   const bool is_valid = !is_refused_null(device, destination, size) && pattern != nullptr &&
-                        std::has_single_bit(pattern_size) && pattern_size <= kLargestTypeSize &&
+                        std::has_single_bit(pattern_size) && pattern_size <= device.largest_type_size &&
                         address_of(destination) % pattern_size == 0 && size % pattern_size == 0;
   return is_valid ? CL_SUCCESS : CL_INVALID_VALUE;
 }
 
 cl_int check_migration(const Context& context, const Device& device, const Migration& migration) {
-  constexpr cl_mem_migration_flags kKnownFlags = CL_MIGRATE_MEM_OBJECT_HOST | CL_MIGRATE_MEM_OBJECT_CONTENT_UNDEFINED;
-  if (migration.count == 0 || migration.pointers == nullptr || (migration.flags & ~kKnownFlags) != 0) {
+  if (migration.count == 0 || migration.pointers == nullptr || (migration.flags & ~kMigrationFlags) != 0) {
     return CL_INVALID_VALUE;
   }
   for (cl_uint index = 0; index < migration.count; ++index) {

@@ -16,6 +16,9 @@ struct WaitList {
   std::span<const cl_event> all() const { return {events, count}; }
 };
 
+inline constexpr cl_mem_migration_flags kMigrationFlags =
+    CL_MIGRATE_MEM_OBJECT_HOST | CL_MIGRATE_MEM_OBJECT_CONTENT_UNDEFINED;
+
 // The arguments of clEnqueueSVMMigrateMem.
 struct Migration {
   cl_uint count;

@@ -72,6 +72,12 @@ cl_device_svm_capabilities Context::core() const {
   return any;
 }
 
+size_t Context::largest_type_size() const {
+  size_t largest = 0;
+  for (Member member : members) largest = std::max(largest, member.device->largest_type_size);
+  return largest;
+}
+
 bool Context::has_extension() const {
   return std::any_of(members.begin(), members.end(), [](Member member) { return member.device->has_extension; });
 }

@@ -24,6 +24,7 @@ struct Device {
   cl_device_svm_capabilities core = 0;
   std::vector<size_t> atom_sizes;  // one for the device, or one for each type
   bool has_extension = false;
+  size_t largest_type_size = kLargestTypeSize;
 
   bool has_svm() const { return has_extension || core != 0; }
   // Whether it can use memory from malloc.
@@ -51,6 +52,7 @@ struct Context {
   Capabilities capabilities(size_t type_index) const;
   // The core SVM bits that any of the devices has.
   cl_device_svm_capabilities core() const;
+  size_t largest_type_size() const;
   bool has_extension() const;
   bool has_svm() const { return has_extension() || core() != 0; }
   bool has_system_svm() const;

@@ -26,6 +26,17 @@ class Provider {
   // A clEnqueueSVMMemcpy that gives every listed error, whatever the driver's does.
   virtual CopyFunction checked_copy() const = 0;
 
+  // The rest are choices that the draft leaves open.
+  // The error when `allocate` has given nothing. `associated` may be null.
+  virtual cl_int allocation_error(const Context& /*context*/, cl_device_id /*associated*/, size_t /*size*/) const {
+    return CL_OUT_OF_RESOURCES;
+  }
+  // The work of clSVMFreeWithPropertiesKHR.
+  virtual void free_on_host(const Allocation& allocation) { free_allocation(allocation); }
+  // What clGetSVMPointerInfoKHR describes for a pointer that is in no live allocation.
+  virtual Allocation find_freed(const void* /*pointer*/, const Context& /*context*/) const { return {}; }
+  virtual bool suggests_for(const Request& /*request*/) const { return true; }
+
  protected:
   ~Provider() = default;
 };

@@ -24,7 +24,7 @@ bool read_property(cl_properties name, cl_properties value, Request& request) {
       return (value & ~kAccessFlags) == 0;
     case CL_SVM_ALLOC_ALIGNMENT_KHR:
       request.alignment = static_cast<cl_uint>(value);
-      return value == 0 || (std::has_single_bit(value) && value <= kLargestTypeSize);
+      return value == 0 || (std::has_single_bit(value) && value <= request.context->largest_type_size());
     default:
       return false;
   }
@@ -65,8 +65,10 @@ void* CL_API_CALL alloc_with_properties(cl_context context, const cl_svm_alloc_p
   if (status == CL_SUCCESS) status = check_type(request);
   if (status != CL_SUCCESS || size == 0) return with_status(status_out, answered_alone(status));
 
+  cl_device_id associated = request.device;
   Allocation allocation = provider().allocate(std::move(request), size);
-  if (!allocation) return with_status(status_out, CL_OUT_OF_RESOURCES);
+  if (!allocation)
+    return with_status(status_out, provider().allocation_error(*find_context(context), associated, size));
   return with_status(status_out, CL_SUCCESS, add_allocation(std::move(allocation)));
 }
 
@@ -79,7 +81,7 @@ cl_int CL_API_CALL free_with_properties(cl_context handle, const cl_svm_free_pro
   if (pointer == nullptr) return answered_alone(CL_SUCCESS);
   const auto allocation = find_allocation(pointer, *context);
   if (allocation.base != pointer) return answered_alone(CL_INVALID_VALUE);
-  free_allocation(allocation);
+  provider().free_on_host(allocation);
   return CL_SUCCESS;
 }
 
@@ -88,7 +90,8 @@ cl_int describe_pointer(cl_context handle, cl_device_id device, const void* poin
   const auto context = find_context(handle);
   if (context == nullptr) return CL_INVALID_CONTEXT;
   if (device != nullptr && context->device(device) == nullptr) return CL_INVALID_DEVICE;
-  const auto allocation = find_allocation(pointer, *context);
+  auto allocation = find_allocation(pointer, *context);
+  if (!allocation) allocation = provider().find_freed(pointer, *context);
   static const Request& defaults = *new Request;
   const Request& made = allocation ? *allocation.origin : defaults;
   switch (name) {
@@ -145,7 +148,7 @@ cl_int CL_API_CALL get_suggested_type(cl_context context, cl_svm_capabilities_kh
   Request request;
   if (const cl_int status = read_request(context, properties, request)) return answered_alone(status);
   if (index == nullptr) return answered_alone(CL_INVALID_VALUE);
-  *index = best_type(request, required, desired);
+  *index = provider().suggests_for(request) ? best_type(request, required, desired) : CL_UINT_MAX;
   return answered_alone(CL_SUCCESS);
 }
 

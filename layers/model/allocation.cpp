@@ -38,8 +38,8 @@ std::uint8_t* barely_aligned(std::uint8_t* end, size_t size, size_t boundary) {
 // The bytes that share a page with an allocation, before it and after it.
 std::array<std::span<std::uint8_t>, 2> margins_of(const View& view, size_t size) {
   std::uint8_t* page_start = view.base() - address_of(view.base()) % os::page_size();
-  return {std::span(page_start, view.base()),
-          std::span(view.base() + size, view.pages()->begin() + view.pages()->size())};
+  std::uint8_t* end = view.base() + size;
+  return {std::span(page_start, view.base()), std::span(end, -address_of(end) % os::page_size())};
 }
 
 }  // namespace
@@ -97,15 +97,30 @@ bool ModelAllocation::place_on_heap(size_t boundary) {
   return heap_ != nullptr;
 }
 
+bool ModelAllocation::place_in_pool(size_t boundary) {
+  if (slot_.emplace(size, boundary).begin() != nullptr) host_view_.emplace(nullptr, slot_->begin());
+  return host_view_.has_value();
+}
+
 Allocation ModelAllocation::make(Request request, size_t size, std::optional<cl_svm_mem_flags> core_flags) {
   if (size > kSizeLimit) return {};
   // Drivers use memory in place for a buffer only if it has the full alignment.
-  const size_t boundary = request.alignment == 0 || core_flags ? kLargestTypeSize : request.alignment;
+  const size_t boundary = core_flags               ? kLargestTypeSize
+                          : request.alignment != 0 ? request.alignment
+                                                   : request.context->largest_type_size();
+  const ModelDevice& owner = deciding_device(*request.context, request.device);
   auto made = std::make_shared<ModelAllocation>(std::move(request), size, core_flags);
+  made->charge_ = Charge::take(owner, size);
+  if (made->charge_ == nullptr) return {};
+  const bool is_pooled = size <= owner.awkward.pools_up_to;
   // Kernels may reach system memory without being told of it, so there is nothing to enforce.
   const bool is_protected =
-      !has_all(made->any_capabilities_, can::SystemAllocated) && protected_count < kProtectedLimit;
-  if (!(is_protected ? made->place_in_pages(boundary) : made->place_on_heap(boundary))) return {};
+      !is_pooled && !has_all(made->any_capabilities_, can::SystemAllocated) && protected_count < kProtectedLimit;
+  const size_t start = std::max<size_t>(boundary, owner.awkward.page_size);
+  if (!(is_pooled      ? made->place_in_pool(boundary)
+        : is_protected ? made->place_in_pages(start)
+                       : made->place_on_heap(start)))
+    return {};
   made->base = made->host_view_->base();
   write_garbage(made->host_view_->base(), made->size);
   if (!is_protected) return {made->base, size, made};
@@ -150,6 +165,12 @@ void ModelAllocation::release_memory(void* /*start*/) {
   if (quarantine.size() <= kQuarantineLength) return;
   released = std::move(quarantine.front());
   quarantine.pop_front();
+}
+
+void ModelAllocation::give_back() {
+  const std::lock_guard lock(memory_mutex);
+  charge_.reset();
+  slot_.reset();
 }
 
 View& ModelAllocation::view_for(const Device& user) {

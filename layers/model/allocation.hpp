@@ -6,7 +6,9 @@
 #include <optional>
 #include <set>
 
+#include "layers/model/budget.hpp"
 #include "layers/model/model.hpp"
+#include "layers/model/pool.hpp"
 #include "layers/model/view.hpp"
 
 namespace usvm::model {
@@ -62,6 +64,8 @@ class ModelAllocation final : public Origin {
 
   // These take the lock.
   void release_memory(void* start) override;
+  // After that, lets other allocations have its share of the budget, and its address if that is in the pool.
+  void give_back();
   void expect_unmap(const void* pointer);
   // False if no map of that pointer was enqueued, or all have their unmap.
   bool take_expected_unmap(const void* pointer);
@@ -97,6 +101,7 @@ class ModelAllocation final : public Origin {
 
   bool place_in_pages(size_t boundary);
   bool place_on_heap(size_t boundary);
+  bool place_in_pool(size_t boundary);
   // Neither the host nor a second device can share it with a device, except at synchronization points.
   bool is_coarse() const { return !has_any(any_capabilities_, common_type::kHostAccess | can::Concurrent); }
   Limit access_flag_limit() const;
@@ -108,6 +113,8 @@ class ModelAllocation final : public Origin {
   Capabilities any_capabilities_ = 0;
   std::uint64_t serial_ = 0;
   std::unique_ptr<std::uint8_t[]> heap_;
+  std::optional<PoolSlot> slot_;
+  std::unique_ptr<Charge> charge_;
   std::optional<View> host_view_;
   std::optional<View> device_view_;  // for devices without SINGLE_ADDRESS_SPACE
   std::multiset<const void*> expected_unmaps_;

@@ -23,7 +23,18 @@ class Pattern {
 struct Direction {
   cl_mem from;
   cl_mem to;
+  size_t bytes;
 };
+
+// The bytes in a region of a buffer or an image.
+size_t bytes_in(cl_mem /*object*/, size_t size) { return size; }
+size_t bytes_in(cl_mem object, const size_t* region) {
+  const HeldMemory held = hold_memory(object);
+  if (region == nullptr || held.object == nullptr) return 0;
+  const bool is_buffer = info<cl_mem_object_type>(next.clGetMemObjectInfo, object, CL_MEM_TYPE) == CL_MEM_OBJECT_BUFFER;
+  return region[0] * region[1] * region[2] *
+         (is_buffer ? 1 : info<size_t>(next.clGetImageInfo, object, CL_IMAGE_ELEMENT_SIZE));
+}
 
 // Calls the driver's function later, with `arguments` between the queue and the wait list.
 template <auto Function, class... Arguments>
@@ -39,19 +50,20 @@ cl_int defer(const Submission& call, Direction direction, Arguments... arguments
         access.open_for_transfer("a buffer command", from.region, false);
         access.open_for_transfer("a buffer command", to.region, true);
         return perform(queue, issue);
-      });
+      },
+      direction.bytes);
 }
 
-constexpr Direction towards(cl_command_type type, cl_mem object) {
+constexpr Direction towards(cl_command_type type, cl_mem object, size_t bytes) {
   const bool reads =
       type == CL_COMMAND_READ_BUFFER || type == CL_COMMAND_READ_BUFFER_RECT || type == CL_COMMAND_READ_IMAGE;
-  return reads ? Direction{object, nullptr} : Direction{nullptr, object};
+  return reads ? Direction{object, nullptr, bytes} : Direction{nullptr, object, bytes};
 }
 
 template <auto Function, cl_command_type Type, class Host>
 cl_int CL_API_CALL move_buffer(cl_command_queue queue, cl_mem buffer, cl_bool blocking, size_t offset, size_t size,
                                Host* host, cl_uint count, const cl_event* events, cl_event* event) {
-  return defer<Function>({queue, Type, blocking, {count, events}, event}, towards(Type, buffer), buffer, CL_FALSE,
+  return defer<Function>({queue, Type, blocking, {count, events}, event}, towards(Type, buffer, size), buffer, CL_FALSE,
                          offset, size, host);
 }
 
@@ -60,16 +72,17 @@ cl_int CL_API_CALL move_rectangle(cl_command_queue queue, cl_mem buffer, cl_bool
                                   const size_t* host_origin, const size_t* region, size_t row, size_t slice,
                                   size_t host_row, size_t host_slice, Host* host, cl_uint count, const cl_event* events,
                                   cl_event* event) {
-  return defer<Function>({queue, Type, blocking, {count, events}, event}, towards(Type, buffer), buffer, CL_FALSE,
-                         Triple(origin), Triple(host_origin), Triple(region), row, slice, host_row, host_slice, host);
+  return defer<Function>({queue, Type, blocking, {count, events}, event},
+                         towards(Type, buffer, bytes_in(buffer, region)), buffer, CL_FALSE, Triple(origin),
+                         Triple(host_origin), Triple(region), row, slice, host_row, host_slice, host);
 }
 
 template <auto Function, cl_command_type Type, class Host>
 cl_int CL_API_CALL move_image(cl_command_queue queue, cl_mem image, cl_bool blocking, const size_t* origin,
                               const size_t* region, size_t row, size_t slice, Host* host, cl_uint count,
                               const cl_event* events, cl_event* event) {
-  return defer<Function>({queue, Type, blocking, {count, events}, event}, towards(Type, image), image, CL_FALSE,
-                         Triple(origin), Triple(region), row, slice, host);
+  return defer<Function>({queue, Type, blocking, {count, events}, event}, towards(Type, image, bytes_in(image, region)),
+                         image, CL_FALSE, Triple(origin), Triple(region), row, slice, host);
 }
 
 size_t kept(size_t number) { return number; }
@@ -79,7 +92,9 @@ Triple kept(const size_t* values) { return values; }
 template <auto Function, cl_command_type Type, class First, class Second, class Third>
 cl_int CL_API_CALL copy_objects(cl_command_queue queue, cl_mem from, cl_mem to, First first, Second second, Third third,
                                 cl_uint count, const cl_event* events, cl_event* event) {
-  return defer<Function>({queue, Type, CL_FALSE, {count, events}, event}, {from, to}, from, to, kept(first),
+  size_t bytes = bytes_in(Type == CL_COMMAND_COPY_BUFFER_TO_IMAGE ? to : from, third);
+  if constexpr (Type == CL_COMMAND_COPY_IMAGE_TO_BUFFER) bytes = bytes_in(from, second);
+  return defer<Function>({queue, Type, CL_FALSE, {count, events}, event}, {from, to, bytes}, from, to, kept(first),
                          kept(second), kept(third));
 }
 
@@ -88,14 +103,14 @@ cl_int CL_API_CALL copy_rectangle(cl_command_queue queue, cl_mem from, cl_mem to
                                   size_t to_row, size_t to_slice, cl_uint count, const cl_event* events,
                                   cl_event* event) {
   return defer<&cl_icd_dispatch::clEnqueueCopyBufferRect>(
-      {queue, CL_COMMAND_COPY_BUFFER_RECT, CL_FALSE, {count, events}, event}, {from, to}, from, to, Triple(from_origin),
-      Triple(to_origin), Triple(region), from_row, from_slice, to_row, to_slice);
+      {queue, CL_COMMAND_COPY_BUFFER_RECT, CL_FALSE, {count, events}, event}, {from, to, bytes_in(from, region)}, from,
+      to, Triple(from_origin), Triple(to_origin), Triple(region), from_row, from_slice, to_row, to_slice);
 }
 
 cl_int CL_API_CALL fill_buffer(cl_command_queue queue, cl_mem buffer, const void* pattern, size_t pattern_size,
                                size_t offset, size_t size, cl_uint count, const cl_event* events, cl_event* event) {
   return defer<&cl_icd_dispatch::clEnqueueFillBuffer>({queue, CL_COMMAND_FILL_BUFFER, CL_FALSE, {count, events}, event},
-                                                      {nullptr, buffer}, buffer, Pattern(pattern, pattern_size),
+                                                      {nullptr, buffer, size}, buffer, Pattern(pattern, pattern_size),
                                                       pattern_size, offset, size);
 }
 
@@ -104,8 +119,8 @@ cl_int CL_API_CALL fill_image(cl_command_queue queue, cl_mem image, const void* 
   const bool is_depth =
       info<cl_image_format>(next.clGetImageInfo, image, CL_IMAGE_FORMAT).image_channel_order == CL_DEPTH;
   return defer<&cl_icd_dispatch::clEnqueueFillImage>(
-      {queue, CL_COMMAND_FILL_IMAGE, CL_FALSE, {count, events}, event}, {nullptr, image}, image,
-      Pattern(colour, is_depth ? sizeof(cl_float) : sizeof(cl_float4)), Triple(origin), Triple(region));
+      {queue, CL_COMMAND_FILL_IMAGE, CL_FALSE, {count, events}, event}, {nullptr, image, bytes_in(image, region)},
+      image, Pattern(colour, is_depth ? sizeof(cl_float) : sizeof(cl_float4)), Triple(origin), Triple(region));
 }
 
 // There is one real device, so nothing moves.

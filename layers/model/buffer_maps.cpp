@@ -61,7 +61,8 @@ void* map_object(const Submission& call, ObjectMapping mapping, std::optional<si
   } else if (mapping.part.allocation != nullptr) {
     mapping.flags = CL_MAP_READ | CL_MAP_WRITE;  // the whole image is opened, so none of it may be lost or restored
   }
-  status = call.submit([mapping, &queue = *call.queue()](bool) { return mapping.begin(queue); });
+  status = call.submit([mapping, &queue = *call.queue()](bool) { return mapping.begin(queue); },
+                       in_whole_pages(call.device(), buffer_bytes.value_or(0), mapping.pointer));
   if (status != CL_SUCCESS) return with_status(status_out, status);
   const std::lock_guard lock(object_mappings_mutex);
   object_mappings.emplace(std::pair(mapping.memory.object.get(), mapping.pointer), mapping);

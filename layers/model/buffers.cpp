@@ -1,5 +1,6 @@
 // Buffers and images, and which SVM they are made from.
 #include "layers/model/driver_work.hpp"
+#include "layers/model/limits.hpp"
 
 namespace usvm::model {
 namespace {
@@ -12,6 +13,7 @@ struct KnownMemory {
   bool is_buffer = false;
   Region region;
   std::shared_ptr<_cl_mem> original;  // for which this is a stand-in, and which answers its queries
+  std::shared_ptr<Charge> charge;
 };
 auto& known_memory = *new HandleTable<cl_mem, KnownMemory>;
 
@@ -48,6 +50,54 @@ cl_mem create_on_pointer(cl_context context, cl_mem_flags flags, void* pointer, 
   return remember_memory(made, is_buffer, is_kept ? region : Region{});
 }
 
+// An old edition lists no error for a buffer that is larger than the SVM under it. Using it is still illegal.
+template <class Create>
+cl_mem create_oversized(cl_mem_flags flags, const Region& region, Create create) {
+  const bool is_kept = has_any(flags, CL_MEM_USE_HOST_PTR);
+  return remember_memory(create(flags & ~(CL_MEM_USE_HOST_PTR | CL_MEM_COPY_HOST_PTR), nullptr), true,
+                         is_kept ? region : Region{});
+}
+
+// `create` makes the driver's call with the given flags and pointer.
+template <class Create>
+cl_mem create_buffer(cl_context handle, cl_mem_flags flags, size_t size, void* pointer, cl_int* status, Create create) {
+  const auto context = find_context(handle);
+  if (context == nullptr) return with_status(status, CL_INVALID_CONTEXT);
+  if (every_device(*context, [&](const ModelDevice& device) { return size > max_allocation(device); })) {
+    return with_status(status, CL_INVALID_BUFFER_SIZE);
+  }
+  const Region region{ModelAllocation::holding(pointer), pointer, size};
+  const bool is_from_svm = region.allocation != nullptr && has_any(flags, CL_MEM_USE_HOST_PTR | CL_MEM_COPY_HOST_PTR);
+  if (is_from_svm && size > region.allocation->room_from(pointer) && every_device_predates(*context, "3.0")) {
+    return create_oversized(flags, region, create);
+  }
+  std::shared_ptr<Charge> charge;
+  if (!is_from_svm || !has_any(flags, CL_MEM_USE_HOST_PTR)) {
+    charge = Charge::take(deciding_device(*context), size);
+    if (charge == nullptr) return with_status(status, CL_MEM_OBJECT_ALLOCATION_FAILURE);
+  }
+  cl_mem made = create_on_pointer(handle, flags, pointer, size, true, status, [&] { return create(flags, pointer); });
+  known_memory.update(made, [&](KnownMemory& known) {
+    known.charge = charge;
+    return true;
+  });
+  return made;
+}
+
+// For the functions that came with OpenCL 3.0.
+bool lacks_memory_properties(cl_context handle) {
+  const auto context = find_context(handle);
+  return context != nullptr && every_device_predates(*context, "3.0");
+}
+
+cl_int check_image(cl_context handle, const cl_image_desc* description) {
+  const auto context = find_context(handle);
+  if (context == nullptr || description == nullptr) return CL_SUCCESS;  // the driver reports these
+  const bool is_on_svm = known_memory.find(description->buffer).region.allocation != nullptr;
+  if (is_on_svm && deciding_device(*context).awkward.no_images_on_svm) return CL_INVALID_OPERATION;
+  return check_image_limits(*context, *description);
+}
+
 // PoCL 3.1 crashes when it fills, copies or writes a 1D buffer image, but takes a plain 1D image in its place.
 cl_mem make_stand_in(cl_context context, cl_mem image, const void* pointer) {
   const auto flags = info<cl_mem_flags>(next.clGetMemObjectInfo, image, CL_MEM_FLAGS) | CL_MEM_USE_HOST_PTR;
@@ -59,6 +109,7 @@ cl_mem make_stand_in(cl_context context, cl_mem image, const void* pointer) {
 template <class Create>
 cl_mem create_image(cl_context context, cl_mem_flags flags, const cl_image_desc* description, void* pointer,
                     cl_int* status, Create create) {
+  if (const cl_int error = check_image(context, description)) return with_status(status, error);
   if (description == nullptr || description->buffer == nullptr) {
     return create_on_pointer(context, flags, pointer, 0, false, status, create);
   }
@@ -111,13 +162,15 @@ HeldMemory hold_memory(cl_mem handle) {
 
 void install_buffers(cl_icd_dispatch& table) {
   table.clCreateBuffer = [](cl_context context, cl_mem_flags flags, size_t size, void* pointer, cl_int* status) {
-    return create_on_pointer(context, flags, pointer, size, true, status,
-                             [&] { return next.clCreateBuffer(context, flags, size, pointer, status); });
+    return create_buffer(context, flags, size, pointer, status, [&](cl_mem_flags real_flags, void* real_pointer) {
+      return next.clCreateBuffer(context, real_flags, size, real_pointer, status);
+    });
   };
   table.clCreateBufferWithProperties = [](cl_context context, const cl_mem_properties* properties, cl_mem_flags flags,
-                                          size_t size, void* pointer, cl_int* status) {
-    return create_on_pointer(context, flags, pointer, size, true, status, [&] {
-      return next.clCreateBufferWithProperties(context, properties, flags, size, pointer, status);
+                                          size_t size, void* pointer, cl_int* status) -> cl_mem {
+    if (lacks_memory_properties(context)) return with_status(status, CL_INVALID_OPERATION);
+    return create_buffer(context, flags, size, pointer, status, [&](cl_mem_flags real_flags, void* real_pointer) {
+      return next.clCreateBufferWithProperties(context, properties, real_flags, size, real_pointer, status);
     });
   };
   table.clCreateImage = [](cl_context context, cl_mem_flags flags, const cl_image_format* format,
@@ -127,7 +180,8 @@ void install_buffers(cl_icd_dispatch& table) {
   };
   table.clCreateImageWithProperties = [](cl_context context, const cl_mem_properties* properties, cl_mem_flags flags,
                                          const cl_image_format* format, const cl_image_desc* description, void* pointer,
-                                         cl_int* status) {
+                                         cl_int* status) -> cl_mem {
+    if (lacks_memory_properties(context)) return with_status(status, CL_INVALID_OPERATION);
     return create_image(context, flags, description, pointer, status, [&] {
       return next.clCreateImageWithProperties(context, properties, flags, format, description, pointer, status);
     });

@@ -2,6 +2,8 @@
 #include <algorithm>
 
 #include "base/text.hpp"
+#include "layers/model/language.hpp"
+#include "layers/model/limits.hpp"
 #include "layers/model/model.hpp"
 
 namespace usvm::model {
@@ -20,15 +22,48 @@ bool is_shown_extension(std::string_view name) {
          (name.starts_with("cl_khr_") && name.ends_with("_atomics"));
 }
 
-std::string shown_extensions(const std::string& all) {
-  std::vector<std::string> names = split(all, ' ');
-  std::erase_if(names, [](const std::string& name) { return !is_shown_extension(name); });
-  return joined(names, " ");
-}
-
 std::vector<cl_name_version> shown_extensions(std::vector<cl_name_version> all) {
   std::erase_if(all, [](const cl_name_version& extension) { return !is_shown_extension(extension.name); });
   return all;
+}
+
+cl_name_version named_version(std::string_view name, cl_version version) {
+  cl_name_version entry{version, ""};
+  name.copy(entry.name, name.size());
+  return entry;
+}
+
+std::vector<cl_name_version> without_lacking_parts(const ModelDevice& device, std::vector<cl_name_version> all) {
+  std::erase_if(all, [&](const cl_name_version& part) { return lacks_language_part(device, part.name); });
+  return all;
+}
+
+std::vector<cl_name_version> device_extensions(const ModelDevice& device) {
+  auto all = shown_extensions(
+      info_list<cl_name_version>(next.clGetDeviceInfo, the_platform().real_device, CL_DEVICE_EXTENSIONS_WITH_VERSION));
+  if (device.awkward.embedded && !device.awkward.no_int64)
+    all.push_back(named_version("cles_khr_int64", CL_MAKE_VERSION(1, 0, 0)));
+  return without_lacking_parts(device, std::move(all));
+}
+
+// A platform lists only what every device has.
+bool is_lacking_somewhere(std::string_view name) {
+  const auto& devices = the_platform().devices;
+  return std::any_of(devices.begin(), devices.end(),
+                     [&](const ModelDevice& device) { return lacks_language_part(device, name); });
+}
+
+std::vector<cl_name_version> platform_extensions() {
+  auto all = shown_extensions(
+      info_list<cl_name_version>(next.clGetPlatformInfo, the_platform().handle, CL_PLATFORM_EXTENSIONS_WITH_VERSION));
+  std::erase_if(all, [](const cl_name_version& extension) { return is_lacking_somewhere(extension.name); });
+  return all;
+}
+
+cl_int reply_names(const InfoReply& reply, const std::vector<cl_name_version>& extensions) {
+  std::vector<std::string> names;
+  for (const cl_name_version& extension : extensions) names.emplace_back(extension.name);
+  return reply_text(reply, joined(names, " "));
 }
 
 cl_int reply_version(const InfoReply& reply, const std::string& version) {
@@ -72,10 +107,12 @@ cl_int CL_API_CALL get_platform_info(cl_platform_id platform, cl_platform_info n
       return reply_version(reply, platform_version());
     case CL_PLATFORM_NUMERIC_VERSION:
       return reply.one(numeric_version(platform_version()));
+    case CL_PLATFORM_PROFILE:
+      return reply_text(reply, the_platform().is_embedded ? "EMBEDDED_PROFILE" : "FULL_PROFILE");
     case CL_PLATFORM_EXTENSIONS:
-      return reply_text(reply, shown_extensions(info_text(next.clGetPlatformInfo, platform, name)));
+      return reply_names(reply, platform_extensions());
     case CL_PLATFORM_EXTENSIONS_WITH_VERSION:
-      return reply.all(shown_extensions(info_list<cl_name_version>(next.clGetPlatformInfo, platform, name)));
+      return reply.all(platform_extensions());
     default:
       return next.clGetPlatformInfo(platform, name, capacity, value, size_out);
   }
@@ -92,12 +129,15 @@ bool is_query_from_3_0(cl_device_info name) {
   return name >= CL_DEVICE_NUMERIC_VERSION && name <= CL_DEVICE_LATEST_CONFORMANCE_VERSION_PASSED;
 }
 
+bool is_query_from_2_0(cl_device_info name) {
+  return name >= CL_DEVICE_MAX_READ_WRITE_IMAGE_ARGS && name <= CL_DEVICE_PREFERRED_LOCAL_ATOMIC_ALIGNMENT;
+}
+
 std::vector<cl_name_version> language_features() {
   auto features =
       info_list<cl_name_version>(next.clGetDeviceInfo, the_platform().real_device, CL_DEVICE_OPENCL_C_FEATURES);
   if (the_platform().compiler_hides_all_devices_scope) {
-    features.push_back({CL_MAKE_VERSION(3, 0, 0), ""});
-    kAllDevicesScope.copy(features.back().name, kAllDevicesScope.size());
+    features.push_back(named_version(kAllDevicesScope, CL_MAKE_VERSION(3, 0, 0)));
   }
   return features;
 }
@@ -107,8 +147,11 @@ cl_int CL_API_CALL get_device_info(cl_device_id handle, cl_device_info name, siz
   const ModelDevice* device = find_device(handle);
   if (device == nullptr) return CL_INVALID_DEVICE;
   if (is_query_from_3_0(name) && device->version < "3.0") return CL_INVALID_VALUE;
+  if (is_query_from_2_0(name) && device->predates("2.0")) return CL_INVALID_VALUE;
   cl_device_id real = the_platform().real_device;
   const InfoReply reply{capacity, value, size_out};
+  if (const auto status = reply_limit(*device, name, reply)) return *status;
+  if (const auto status = reply_language(*device, name, reply)) return *status;
   switch (name) {
     case CL_DEVICE_NAME:
       return reply_text(reply, formatted("usvm model device {}", device - the_platform().devices.data()));
@@ -119,13 +162,13 @@ cl_int CL_API_CALL get_device_info(cl_device_id handle, cl_device_info name, siz
     case CL_DEVICE_OPENCL_C_VERSION:
       return reply_text(reply, device->version.starts_with("2.") ? "OpenCL C 2.0 " : "OpenCL C 1.2 ");
     case CL_DEVICE_OPENCL_C_FEATURES:
-      return reply.all(language_features());
+      return reply.all(without_lacking_parts(*device, language_features()));
     case CL_DEVICE_SVM_CAPABILITIES:
       return reply.one(device->core);
     case CL_DEVICE_EXTENSIONS:
-      return reply_text(reply, shown_extensions(info_text(next.clGetDeviceInfo, real, name)));
+      return reply_names(reply, device_extensions(*device));
     case CL_DEVICE_EXTENSIONS_WITH_VERSION:
-      return reply.all(shown_extensions(info_list<cl_name_version>(next.clGetDeviceInfo, real, name)));
+      return reply.all(device_extensions(*device));
     case CL_DEVICE_EXECUTION_CAPABILITIES:
       return reply.one(cl_device_exec_capabilities{CL_EXEC_KERNEL});
     case CL_DEVICE_PARTITION_PROPERTIES:

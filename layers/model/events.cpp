@@ -4,8 +4,9 @@ namespace usvm::model {
 namespace {
 
 cl_event CL_API_CALL create_user_event(cl_context context, cl_int* status) {
-  if (find_context(context) == nullptr) return with_status(status, CL_INVALID_CONTEXT);
   const auto event = std::make_shared<Command>();
+  event->context = find_context(context);
+  if (event->context == nullptr) return with_status(status, CL_INVALID_CONTEXT);
   event->held_context = hold(context, next.clRetainContext, next.clReleaseContext);
   return with_status(status, CL_SUCCESS, event->publish());
 }
@@ -39,6 +40,9 @@ cl_int CL_API_CALL get_event_info(cl_event handle, cl_event_info name, size_t ca
     case CL_EVENT_CONTEXT:
       return reply.one(event->held_context.get());
     case CL_EVENT_COMMAND_TYPE:
+      if (event->type == CL_COMMAND_SVM_MIGRATE_MEM && event->queue->device->predates("3.0")) {
+        return reply.one(cl_command_type{CL_COMMAND_MIGRATE_MEM_OBJECTS});
+      }
       return reply.one(event->type);
     case CL_EVENT_COMMAND_EXECUTION_STATUS:
       return reply.one(scheduler::status_of(*event));
@@ -58,6 +62,8 @@ cl_int CL_API_CALL get_profiling_info(cl_event handle, cl_profiling_info name, s
       scheduler::status_of(*event) != CL_COMPLETE) {
     return CL_PROFILING_INFO_NOT_AVAILABLE;
   }
+  if (event->type == CL_COMMAND_SVM_FREE && event->queue->device->predates("3.0"))
+    return CL_PROFILING_INFO_NOT_AVAILABLE;
   constexpr cl_int kStatusAt[] = {CL_QUEUED, CL_SUBMITTED, CL_RUNNING, CL_COMPLETE, CL_COMPLETE};
   const std::chrono::nanoseconds time =
       event->reached[kStatusAt[name - CL_PROFILING_COMMAND_QUEUED]].time_since_epoch();

@@ -1,5 +1,6 @@
 // What a kernel is told, and launches that reach no more than that.
 #include "layers/model/driver_work.hpp"
+#include "layers/model/limits.hpp"
 #include "layers/model/traps.hpp"
 
 namespace usvm::model {
@@ -35,6 +36,7 @@ cl_int CL_API_CALL create_kernels(cl_program program, cl_uint capacity, cl_kerne
 cl_kernel CL_API_CALL clone_kernel(cl_kernel source, cl_int* status) {
   const auto state = kernel_states.find(source);
   if (state == nullptr) return with_status(status, CL_INVALID_KERNEL);
+  if (every_device_predates(*context_of(source), "2.1")) return with_status(status, CL_INVALID_OPERATION);
   cl_kernel clone = next.clCloneKernel(source, status);
   if (clone != nullptr) kernel_states.set(clone, std::make_shared<KernelState>(*state));
   return clone;
@@ -79,7 +81,9 @@ cl_int CL_API_CALL set_exec_info(cl_kernel kernel, cl_kernel_exec_info name, siz
   const auto state = kernel_states.find(kernel);
   if (state == nullptr) return CL_INVALID_KERNEL;
   if (!is_svm_exec_info(name)) return CL_INVALID_VALUE;
-  if (const cl_int status = check_exec_info(*context_of(kernel), name, size, value)) return status;
+  const auto context = context_of(kernel);
+  if (const cl_int status = check_exec_info(*context, name, size, value)) return status;
+  if (value == nullptr && !context->has_extension() && every_device_predates(*context, "3.1")) return CL_INVALID_VALUE;
   if (name == CL_KERNEL_EXEC_INFO_SVM_PTRS) {
     const auto* first = static_cast<const void* const*>(value);
     state->listed.assign(first, first + size / sizeof(void*));
@@ -146,14 +150,50 @@ cl_int prepare_launch(Launch& launch, const Submission& call, cl_kernel kernel) 
   return status;
 }
 
+LaunchNeeds needs_of(cl_kernel kernel) {
+  cl_ulong local_bytes = 0;
+  next.clGetKernelWorkGroupInfo(kernel, the_platform().real_device, CL_KERNEL_LOCAL_MEM_SIZE, sizeof local_bytes,
+                                &local_bytes, nullptr);
+  LaunchNeeds needs;
+  const auto state = kernel_states.find(kernel);
+  for (cl_uint index = 0; index < state->arguments.size(); ++index) {
+    const Argument& argument = state->arguments[index];
+    cl_kernel_arg_address_qualifier space = 0;
+    next.clGetKernelArgInfo(kernel, index, CL_KERNEL_ARG_ADDRESS_QUALIFIER, sizeof space, &space, nullptr);
+    const bool is_pointer = argument.kind == Argument::Kind::kSvmPointer || argument.is_null_value;
+    needs.parameter_bytes += is_pointer ? sizeof(void*) : argument.size;
+    if (space == CL_KERNEL_ARG_ADDRESS_LOCAL) needs.local_bytes += argument.size;
+    if (space != CL_KERNEL_ARG_ADDRESS_CONSTANT) continue;
+    ++needs.constant_arguments;
+    const HeldMemory buffer = hold_memory(static_cast<cl_mem>(const_cast<void*>(argument.value)));
+    if (buffer.object == nullptr) continue;
+    needs.largest_constant_buffer = std::max(needs.largest_constant_buffer,
+                                             info<size_t>(next.clGetMemObjectInfo, buffer.object.get(), CL_MEM_SIZE));
+  }
+  // Not every driver counts the arguments.
+  needs.local_bytes = std::max<size_t>(needs.local_bytes, local_bytes);
+  return needs;
+}
+
+// The driver would choose by its own limit.
+Triple chosen_group(const ModelDevice& device, cl_kernel kernel, const size_t* global) {
+  std::array<size_t, 3> group{};
+  next.clGetKernelWorkGroupInfo(kernel, the_platform().real_device, CL_KERNEL_COMPILE_WORK_GROUP_SIZE, sizeof group,
+                                group.data(), nullptr);
+  if (group[0] != 0 || global == nullptr) return nullptr;
+  group = {std::max<size_t>(max_group_size(device, kernel), 1), 1, 1};
+  while (global[0] % group[0] != 0) --group[0];
+  return group.data();
+}
+
 // A launch cannot be rehearsed: PoCL follows a broken wait list there.
-cl_int check_work_size(cl_kernel kernel, cl_uint dimensions, const size_t* global, const size_t* local) {
+cl_int check_work_size(const ModelDevice& device, cl_kernel kernel, cl_uint dimensions, const size_t* global,
+                       const size_t* local) {
   if (global == nullptr || local == nullptr) return CL_SUCCESS;
   cl_device_id real = the_platform().real_device;
   const bool may_be_uneven =
       info<cl_bool>(next.clGetDeviceInfo, real, CL_DEVICE_NON_UNIFORM_WORK_GROUP_SUPPORT) != CL_FALSE;
-  size_t room = 0;
-  next.clGetKernelWorkGroupInfo(kernel, real, CL_KERNEL_WORK_GROUP_SIZE, sizeof room, &room, nullptr);
+  size_t room = max_group_size(device, kernel);
   for (cl_uint axis = 0; axis < dimensions; ++axis) {
     if (local[axis] == 0 || local[axis] > room || (!may_be_uneven && global[axis] % local[axis] != 0)) {
       return CL_INVALID_WORK_GROUP_SIZE;
@@ -163,24 +203,38 @@ cl_int check_work_size(cl_kernel kernel, cl_uint dimensions, const size_t* globa
   return CL_SUCCESS;
 }
 
+cl_int run_launch(Queue& queue, const Issue& issue, const Reach& reach, bool is_awaited) {
+  static std::mutex& turn = *new std::mutex;
+  const Awkward& awkward = queue.device->awkward;
+  std::unique_lock lock(turn, std::defer_lock);
+  if (awkward.one_kernel_at_a_time || awkward.one_compute_unit) lock.lock();
+  sleep_microseconds(awkward.launch_delay_us);
+  DeviceAccess access(*queue.context, *queue.device);
+  // A system call on hidden memory would fail, so it is hidden only if the thread that wants the result is waiting.
+  access.open_for_kernel(reach, is_awaited);
+  const auto deadline = std::chrono::steady_clock::now() + std::chrono::microseconds(awkward.watchdog_us);
+  const cl_int status = perform(queue, issue);
+  return awkward.watchdog_us != 0 && std::chrono::steady_clock::now() > deadline ? CL_OUT_OF_RESOURCES : status;
+}
+
 cl_int enqueue_launch(const Submission& call, cl_kernel kernel, cl_uint dimensions, const size_t* offset,
                       const size_t* global, const size_t* local) {
   if (const cl_int status = call.check()) return status;
   if (dimensions < 1 || dimensions > 3) return CL_INVALID_WORK_DIMENSION;
   Launch launch;
   if (const cl_int status = prepare_launch(launch, call, kernel)) return status;
-  if (const cl_int status = check_work_size(kernel, dimensions, global, local)) return status;
+  if (const cl_int status = check_work_size(call.device(), kernel, dimensions, global, local)) return status;
+  const Awkward& awkward = call.device().awkward;
+  if (awkward.embedded && !fits_embedded_device(needs_of(kernel))) return CL_OUT_OF_RESOURCES;
+  const bool chooses = local == nullptr && awkward.max_work_group_size != 0;
+  const Triple group = chooses ? chosen_group(call.device(), kernel, global) : Triple(local, dimensions);
   const Issue issue = [dimensions, clone = launch.kernel.get(), offset = Triple(offset, dimensions),
-                       global = Triple(global, dimensions),
-                       local = Triple(local, dimensions)](cl_command_queue real, WaitList wait_list) {
-    return next.clEnqueueNDRangeKernel(real, clone, dimensions, offset, global, local, wait_list.count,
+                       global = Triple(global, dimensions), group](cl_command_queue real, WaitList wait_list) {
+    return next.clEnqueueNDRangeKernel(real, clone, dimensions, offset, global, group, wait_list.count,
                                        wait_list.events, nullptr);
   };
-  // A system call on hidden memory would fail, so it is hidden only if the thread that wants the result is waiting.
   return call.submit([issue, launch = std::move(launch), &queue = *call.queue()](bool is_awaited) {
-    DeviceAccess access(*queue.context, *queue.device);
-    access.open_for_kernel(launch.reach, is_awaited);
-    return perform(queue, issue);
+    return run_launch(queue, issue, launch.reach, is_awaited);
   });
 }
 

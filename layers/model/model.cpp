@@ -3,11 +3,13 @@
 #include <algorithm>
 #include <cstdio>
 #include <cstdlib>
+#include <thread>
 
-#include "base/formats/model_file.hpp"
 #include "base/layer_interface.hpp"
 #include "base/text.hpp"
 #include "layers/model/allocation.hpp"
+#include "layers/model/budget.hpp"
+#include "layers/model/frees.hpp"
 
 namespace usvm::model {
 namespace {
@@ -46,9 +48,13 @@ const ModelPlatform* make_platform() {
     choose_real_device(*platform);
     platform->types = file.platform_types;
     platform->has_copy_function = file.has_copy_function;
+    platform->is_embedded = file.is_embedded();
     for (const DeviceDescription& device : file.devices) {
+      const size_t largest_type = device.awkward.no_int64 ? sizeof(cl_int16) : sizeof(cl_long16);
       platform->devices.push_back(
-          {{platform, device.types, device.core, device.atom_sizes, device.has_extension()}, device.version});
+          {{platform, device.types, device.core, device.atom_sizes, device.has_extension(), largest_type},
+           device.version,
+           device.awkward});
     }
   } catch (const std::runtime_error& error) {
     std::fprintf(stderr, "usvm model: %s\n", error.what());
@@ -67,6 +73,18 @@ class Model final : public Provider {
   Allocation allocate(Request request, size_t size) override {
     return ModelAllocation::make(std::move(request), size, {});
   }
+  cl_int allocation_error(const Context& context, cl_device_id associated, size_t size) const override {
+    const ModelDevice& device = deciding_device(context, associated);
+    return device.awkward.other_errors && size > max_allocation(device) ? CL_INVALID_BUFFER_SIZE
+                                                                        : shortage_error(device);
+  }
+  void free_on_host(const Allocation& allocation) override { free_by_call(allocation); }
+  Allocation find_freed(const void* pointer, const Context& context) const override {
+    return find_late_free(pointer, context);
+  }
+  bool suggests_for(const Request& request) const override {
+    return request.access == 0 || !deciding_device(*request.context, request.device).awkward.no_suggestion_with_access;
+  }
 };
 
 }  // namespace
@@ -82,6 +100,20 @@ const ModelDevice* find_device(cl_device_id handle) {
   }
   return nullptr;
 }
+
+const ModelDevice& deciding_device(const Context& context, cl_device_id given) {
+  return static_cast<const ModelDevice&>(given != nullptr ? *context.device(given) : *context.members.front().device);
+}
+
+bool every_device_has(const Context& context, bool Awkward::*way) {
+  return every_device(context, [&](const ModelDevice& device) { return device.awkward.*way; });
+}
+
+bool every_device_predates(const Context& context, std::string_view first) {
+  return every_device(context, [&](const ModelDevice& device) { return device.predates(first); });
+}
+
+void sleep_microseconds(std::uint64_t count) { std::this_thread::sleep_for(std::chrono::microseconds(count)); }
 
 void report_illegal(const std::string& what) {
   std::fflush(stdout);
@@ -104,6 +136,7 @@ void install(cl_icd_dispatch& table) {
     install_part(table);
   }
   extension::install(table, provider);
+  install_call_trouble(table);
 }
 
 }  // namespace usvm::layer

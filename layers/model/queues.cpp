@@ -1,4 +1,6 @@
 // Command-queues, and the commands that only order others.
+#include "layers/model/budget.hpp"
+#include "layers/model/frees.hpp"
 #include "layers/model/scheduler.hpp"
 
 namespace usvm::model {
@@ -13,6 +15,9 @@ cl_command_queue make_queue(cl_context handle, cl_device_id device, cl_command_q
   if (context->device(device) == nullptr) return with_status(status, CL_INVALID_DEVICE);
   if (!has_all(kValid, properties)) return with_status(status, CL_INVALID_VALUE);
   if (!has_all(kSupported, properties)) return with_status(status, CL_INVALID_QUEUE_PROPERTIES);
+  if (has_any(properties, CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE) && find_device(device)->awkward.no_out_of_order) {
+    return with_status(status, CL_INVALID_QUEUE_PROPERTIES);
+  }
   const auto queue = std::make_shared<Queue>();
   queue->held_context = hold(handle, next.clRetainContext, next.clReleaseContext);
   queue->context = std::move(context);
@@ -71,6 +76,28 @@ cl_int CL_API_CALL enqueue_fence(cl_command_queue queue, cl_uint wait_count, con
   return submit_nothing({queue, Type, CL_FALSE, {wait_count, wait_list}, event});
 }
 
+cl_int CL_API_CALL finish_queue(cl_command_queue queue) {
+  const Submission call(queue, CL_COMMAND_MARKER, CL_TRUE, {}, nullptr);
+  if (call.queue() == nullptr) return CL_INVALID_COMMAND_QUEUE;
+  const cl_int status = call.submit(nullptr);
+  complete_late_frees();
+  return first_error({status, call.check()});
+}
+
+// The time passes first, so that the effect comes as late as it can.
+Work slowed(Work work, const Awkward& awkward, std::uint64_t moved_bytes) {
+  constexpr double kMicrosecondsPerSecond = 1e6;
+  const double moving = awkward.bytes_per_second == 0
+                            ? 0
+                            : static_cast<double>(moved_bytes) / static_cast<double>(awkward.bytes_per_second);
+  const auto delay_us = awkward.command_delay_us + static_cast<std::uint64_t>(moving * kMicrosecondsPerSecond);
+  if (delay_us == 0) return work;
+  return [delay_us, work = std::move(work)](bool is_awaited) {
+    sleep_microseconds(delay_us);
+    return work ? work(is_awaited) : CL_SUCCESS;
+  };
+}
+
 }  // namespace
 
 cl_int Queue::on_driver(const std::function<cl_int(cl_command_queue)>& issue) {
@@ -101,10 +128,12 @@ Submission::Submission(cl_command_queue queue, cl_command_type type, cl_bool blo
       event_out_(event) {}
 
 cl_int Submission::check() const {
-  return queue_ == nullptr ? CL_INVALID_COMMAND_QUEUE : check_wait_list(context().handle, wait_list_);
+  if (queue_ == nullptr) return CL_INVALID_COMMAND_QUEUE;
+  if (queue_->has_failed_command && device().awkward.failure_ends_queue) return shortage_error(device());
+  return check_wait_list(context().handle, wait_list_);
 }
 
-cl_int Submission::submit(Work work) const {
+cl_int Submission::submit(Work work, std::uint64_t moved_bytes) const {
   if (blocking_ && has_failed(wait_list_)) return CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST;
   std::vector<CommandPtr> wait_list;
   for (cl_event event : wait_list_.all()) wait_list.push_back(Command::find(event));
@@ -112,11 +141,14 @@ cl_int Submission::submit(Work work) const {
   command->held_context = queue_->held_context;
   command->queue = queue_;
   command->type = type_;
-  command->work = std::move(work);
+  const bool is_fence = type_ == CL_COMMAND_MARKER || type_ == CL_COMMAND_BARRIER;
+  if (!is_fence) command->work = slowed(std::move(work), device().awkward, moved_bytes);
   scheduler::enqueue(command, wait_list);
   if (blocking_) {
     scheduler::wait_for({&command, 1});
-    if (const cl_int status = scheduler::status_of(*command)) return status;
+    if (const cl_int status = scheduler::status_of(*command)) {
+      return has_failed(wait_list_) ? CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST : status;
+    }
   }
   if (event_out_ != nullptr) *event_out_ = command->publish();
   return CL_SUCCESS;
@@ -132,9 +164,7 @@ void install_queues(cl_icd_dispatch& table) {
     return first_error({flush_queue(queue), Queue::release(queue)});
   };
   table.clFlush = flush_queue;
-  table.clFinish = [](cl_command_queue queue) {
-    return submit_nothing({queue, CL_COMMAND_MARKER, CL_TRUE, {}, nullptr});
-  };
+  table.clFinish = finish_queue;
   table.clEnqueueMarkerWithWaitList = enqueue_fence<CL_COMMAND_MARKER>;
   table.clEnqueueBarrierWithWaitList = enqueue_fence<CL_COMMAND_BARRIER>;
   table.clEnqueueMarker = [](cl_command_queue queue, cl_event* event) {

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <condition_variable>
+#include <deque>
 #include <set>
 #include <thread>
 #include <utility>
@@ -22,13 +23,17 @@ using Lock = std::unique_lock<std::mutex>;
 
 // Long enough that a program which forgot to wait reads stale data.
 constexpr auto kDelay = 1ms;
+// For a device that works while the host waits. A program that never waits must still get its results.
+constexpr auto kLongDelay = 100ms;
 // How long another thread has to flush a queue on which a waiting thread depends.
 constexpr auto kFlushPatience = 3s;
 constexpr unsigned kThreadLimit = 16;
+// Any negative status may stand for a command that was terminated.
+constexpr cl_int kUnnamedError = -9999;
 
-struct FlushedFirstThenNewest {
+struct DueFirstThenNewest {
   bool operator()(const CommandPtr& one, const CommandPtr& other) const {
-    return std::tie(one->reached[CL_SUBMITTED], other->serial) < std::tie(other->reached[CL_SUBMITTED], one->serial);
+    return std::tie(one->due, other->serial) < std::tie(other->due, one->serial);
   }
 };
 
@@ -36,7 +41,9 @@ struct State {
   std::mutex mutex;
   std::condition_variable progress;
   std::condition_variable summons;
-  std::set<CommandPtr, FlushedFirstThenNewest> ready;
+  std::set<CommandPtr, DueFirstThenNewest> ready;
+  std::deque<CommandPtr> immediate;  // ready too, and left to the thread that made them so
+  std::set<const Queue*> busy_queues;
   std::uint64_t last_serial = 0;
   unsigned threads = 0;
   unsigned idle_threads = 0;
@@ -63,23 +70,38 @@ bool is_ready(const Command& command) {
   return command.status == CL_SUBMITTED && command.blocker_count == 0 && command.serial != 0;
 }
 
+// A user event follows the first device of its context.
+const Awkward& ways_of(const Command& event) {
+  return event.queue != nullptr ? event.queue->device->awkward : deciding_device(*event.context).awkward;
+}
+
+cl_int visible_status(const Command& event) {
+  return event.status == CL_RUNNING && event.queue != nullptr && ways_of(event).never_running ? CL_SUBMITTED
+                                                                                              : event.status;
+}
+
 void offer_if_ready(const CommandPtr& command) {
   if (!is_ready(*command)) return;
-  state.ready.insert(command);
-  summon_watcher();
+  if (command->runs_at_once) {
+    state.immediate.push_back(command);
+  } else {
+    state.ready.insert(command);
+    summon_watcher();
+  }
   if (command->waiter != nullptr) command->waiter->ready.push_back(command);
 }
 
 // A callback is a command of no queue, so it too runs late.
-void post(Command::Callback callback, cl_int reached_status) {
+void post(Command::Callback callback, const Command& event) {
   auto call = std::make_shared<Command>();
   call->work = [function = std::move(callback.function),
-                status = reached_status < 0 ? reached_status : callback.status](bool) {
+                status = event.status < 0 ? event.status : callback.status](bool) {
     function(status);
     return CL_SUCCESS;
   };
   call->serial = ++state.last_serial;
-  call->reached[CL_SUBMITTED] = Clock::now();
+  call->due = Clock::now() + kDelay;
+  call->runs_at_once = ways_of(event).callbacks_in_call;
   offer_if_ready(call);
 }
 
@@ -87,8 +109,8 @@ void set_status(Command& command, cl_int status, Clock::time_point now) {
   command.status = status;
   command.reached[std::max(status, CL_COMPLETE)] = now;
   for (Command::Callback& callback : std::exchange(command.callbacks, {})) {
-    if (status <= callback.status) {
-      post(std::move(callback), status);
+    if (visible_status(command) <= callback.status) {
+      post(std::move(callback), command);
     } else {
       command.callbacks.push_back(std::move(callback));
     }
@@ -97,7 +119,11 @@ void set_status(Command& command, cl_int status, Clock::time_point now) {
 
 void finish(const CommandPtr& command, cl_int status) {
   set_status(*command, status, Clock::now());
-  if (command->queue != nullptr) command->queue->unfinished.erase(command->serial);
+  if (Queue* queue = command->queue.get()) {
+    queue->unfinished.erase(command->serial);
+    if (queue->unfinished.empty()) state.busy_queues.erase(queue);
+    if (status < 0) queue->has_failed_command = true;
+  }
   for (const auto& [dependent, shares_failure] : std::exchange(command->dependents, {})) {
     dependent->is_doomed |= shares_failure && status < 0;
     --dependent->blocker_count;
@@ -111,7 +137,10 @@ void run(CommandPtr command, Lock& lock, bool is_awaited) {
   state.ready.erase(command);
   summon_watcher();
   set_status(*command, CL_RUNNING, Clock::now());
-  cl_int status = command->is_doomed ? CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST : CL_SUCCESS;
+  cl_int status = CL_SUCCESS;
+  if (command->is_doomed) {
+    status = ways_of(*command).other_errors ? kUnnamedError : CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST;
+  }
   command->waiter = nullptr;
   {
     const std::vector<CommandPtr> blockers = std::move(command->blockers);
@@ -123,9 +152,15 @@ void run(CommandPtr command, Lock& lock, bool is_awaited) {
   finish(command, status);
 }
 
-bool is_one_due() {
-  return !state.ready.empty() && (*state.ready.begin())->reached[CL_SUBMITTED] + kDelay <= Clock::now();
+void run_immediate(Lock& lock) {
+  while (!state.immediate.empty()) {
+    CommandPtr command = std::move(state.immediate.front());
+    state.immediate.pop_front();
+    if (is_ready(*command)) run(std::move(command), lock, false);
+  }
 }
+
+bool is_one_due() { return !state.ready.empty() && (*state.ready.begin())->due <= Clock::now(); }
 
 void serve_in_background() {
   Lock lock(state.mutex);
@@ -140,7 +175,10 @@ void serve_in_background() {
       lock.lock();
     } while (!state.ready.empty() && !is_one_due());
     state.watch = State::Watch::kNobody;
-    while (is_one_due()) run(*state.ready.begin(), lock, false);
+    while (is_one_due()) {
+      run(*state.ready.begin(), lock, false);
+      run_immediate(lock);
+    }
     if (!state.ready.empty() && state.watch == State::Watch::kNobody) state.watch = State::Watch::kSummoned;
   }
 }
@@ -158,7 +196,10 @@ void depend(const CommandPtr& command, const CommandPtr& blocker, bool shares_fa
 void flush_locked(Queue& queue) {
   if (queue.unflushed.empty()) return;
   const auto now = Clock::now();
+  const Awkward::Runs runs = queue.device->awkward.runs;
   for (const CommandPtr& command : std::exchange(queue.unflushed, {})) {
+    command->due = now + (runs == Awkward::Runs::kInWait ? kLongDelay : kDelay);
+    command->runs_at_once = runs == Awkward::Runs::kInFlush || runs == Awkward::Runs::kInEnqueue;
     set_status(*command, CL_SUBMITTED, now);
     offer_if_ready(command);
   }
@@ -186,7 +227,7 @@ std::vector<CommandPtr> claim(std::span<const CommandPtr> commands, const std::s
 }  // namespace
 
 void enqueue(const CommandPtr& command, std::span<const CommandPtr> wait_list) {
-  const Lock lock(state.mutex);
+  Lock lock(state.mutex);
   Queue& queue = *command->queue;
   const bool is_fence = command->type == CL_COMMAND_MARKER || command->type == CL_COMMAND_BARRIER;
   command->follows_all_earlier =
@@ -204,11 +245,15 @@ void enqueue(const CommandPtr& command, std::span<const CommandPtr> wait_list) {
   if (command->type == CL_COMMAND_BARRIER) queue.barrier = command;
   queue.unfinished.emplace_hint(queue.unfinished.end(), command->serial, command);
   queue.unflushed.push_back(command);
+  state.busy_queues.insert(&queue);
+  if (queue.device->awkward.runs == Awkward::Runs::kInEnqueue) flush_locked(queue);
+  run_immediate(lock);
 }
 
 void flush(Queue& queue) {
-  const Lock lock(state.mutex);
+  Lock lock(state.mutex);
   flush_locked(queue);
+  run_immediate(lock);
 }
 
 // A thread runs only what it needs itself: any other command might be waiting for what it will do next.
@@ -220,6 +265,7 @@ void wait_for(std::span<const CommandPtr> commands) {
   const auto waiter = std::make_shared<Waiter>();
   std::vector<CommandPtr> unflushed = claim(commands, waiter);
   while (!commands.empty()) {
+    run_immediate(lock);
     if (is_finished(*commands.front())) {
       commands = commands.subspan(1);
     } else if (!waiter->ready.empty()) {
@@ -234,22 +280,34 @@ void wait_for(std::span<const CommandPtr> commands) {
   }
 }
 
+std::vector<CommandPtr> unfinished_in(const Context& context) {
+  const Lock lock(state.mutex);
+  std::vector<CommandPtr> commands;
+  for (const Queue* queue : state.busy_queues) {
+    if (queue->context.get() != &context) continue;
+    for (const auto& [serial, command] : queue->unfinished) commands.push_back(command);
+  }
+  return commands;
+}
+
 cl_int status_of(const Command& command) {
   const Lock lock(state.mutex);
-  return command.status;
+  return visible_status(command);
 }
 
 bool set_user_status(const CommandPtr& event, cl_int status) {
-  const Lock lock(state.mutex);
+  Lock lock(state.mutex);
   if (is_finished(*event)) return false;
   finish(event, status);
+  run_immediate(lock);
   return true;
 }
 
 void add_callback(Command& command, Command::Callback callback) {
-  const Lock lock(state.mutex);
-  if (command.status <= callback.status) return post(std::move(callback), command.status);
-  command.callbacks.push_back(std::move(callback));
+  Lock lock(state.mutex);
+  if (visible_status(command) > callback.status) return command.callbacks.push_back(std::move(callback));
+  post(std::move(callback), command);
+  run_immediate(lock);
 }
 
 }  // namespace scheduler

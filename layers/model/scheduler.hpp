@@ -1,8 +1,10 @@
 // Runs commands as late as is legal. One that is not flushed never runs. One that is flushed runs when a thread waits
 // for it, on that thread, or else after a delay. Where there is a choice, the newest goes first.
+// An awkward device may wait longer, or run a command at once on the thread that makes it ready.
 #pragma once
 
 #include <array>
+#include <atomic>
 #include <chrono>
 #include <functional>
 #include <map>
@@ -32,6 +34,7 @@ struct Queue final : Counted<Queue, cl_command_queue, CL_INVALID_COMMAND_QUEUE> 
   std::vector<std::shared_ptr<_cl_command_queue>> idle_driver_queues;
 
   // The rest belongs to the scheduler.
+  std::atomic<bool> has_failed_command = false;
   std::map<std::uint64_t, CommandPtr> unfinished;
   std::vector<CommandPtr> unflushed;
   std::weak_ptr<Command> barrier;
@@ -40,7 +43,8 @@ struct Queue final : Counted<Queue, cl_command_queue, CL_INVALID_COMMAND_QUEUE> 
 // Also its own event.
 struct Command final : Counted<Command, cl_event, CL_INVALID_EVENT> {
   std::shared_ptr<_cl_context> held_context;
-  std::shared_ptr<Queue> queue;  // null for a user event
+  std::shared_ptr<Queue> queue;            // null for a user event
+  std::shared_ptr<const Context> context;  // only for a user event
   cl_command_type type = CL_COMMAND_USER;
   Work work;  // may be empty
 
@@ -57,6 +61,8 @@ struct Command final : Counted<Command, cl_event, CL_INVALID_EVENT> {
   cl_int status = CL_SUBMITTED;
   bool follows_all_earlier = false;
   bool is_doomed = false;
+  bool runs_at_once = false;
+  std::chrono::steady_clock::time_point due;  // when it runs although no thread waits for it
   size_t blocker_count = 0;
   std::vector<CommandPtr> blockers;
   std::vector<Dependent> dependents;
@@ -76,7 +82,8 @@ class Submission {
   const ModelDevice& device() const { return *queue_->device; }
   const Context& context() const { return *queue_->context; }
 
-  cl_int submit(Work work) const;
+  // `moved_bytes` sets how long a slow device takes.
+  cl_int submit(Work work, std::uint64_t moved_bytes = 0) const;
 
  private:
   std::shared_ptr<Queue> queue_;
@@ -92,6 +99,7 @@ void enqueue(const CommandPtr& command, std::span<const CommandPtr> wait_list);
 void flush(Queue& queue);
 // Flushes their queues too.
 void wait_for(std::span<const CommandPtr> commands);
+std::vector<CommandPtr> unfinished_in(const Context& context);
 
 cl_int status_of(const Command& command);
 // False if its status was set before.

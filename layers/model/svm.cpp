@@ -4,6 +4,7 @@
 
 #include "base/text.hpp"
 #include "layers/model/device_access.hpp"
+#include "layers/model/frees.hpp"
 #include "layers/model/scheduler.hpp"
 
 namespace usvm::model {
@@ -16,12 +17,10 @@ bool is_valid_core_request(const Context& context, cl_svm_mem_flags flags, size_
   const cl_device_svm_capabilities needed = CL_DEVICE_SVM_COARSE_GRAIN_BUFFER |
                                             (is_fine ? CL_DEVICE_SVM_FINE_GRAIN_BUFFER : 0) |
                                             (has_atomics ? CL_DEVICE_SVM_ATOMICS : 0);
-  const bool is_unlimited = std::all_of(context.members.begin(), context.members.end(),
-                                        [](Context::Member member) { return member.device->has_extension; });
-  const auto limit = info<cl_ulong>(next.clGetDeviceInfo, the_platform().real_device, CL_DEVICE_MAX_MEM_ALLOC_SIZE);
+  auto takes_size = [&](const ModelDevice& device) { return device.has_extension || size <= max_allocation(device); };
   return has_all(context.core(), needed) && (is_fine || !has_atomics) && std::popcount(flags & kAccessFlags) <= 1 &&
          has_all(kAccessFlags | CL_MEM_SVM_FINE_GRAIN_BUFFER | CL_MEM_SVM_ATOMICS, flags) && size != 0 &&
-         (is_unlimited || size <= limit) && std::popcount(alignment) <= 1 && alignment <= kLargestTypeSize;
+         every_device(context, takes_size) && std::popcount(alignment) <= 1 && alignment <= context.largest_type_size();
 }
 
 // The type that lacks the least of what core promises; among those, the one that adds the least.
@@ -47,18 +46,19 @@ void* CL_API_CALL svm_alloc(cl_context handle, cl_svm_mem_flags flags, size_t si
   return allocation ? add_allocation(std::move(allocation)) : nullptr;
 }
 
-void free_pointer(std::string_view function, const Context& context, void* pointer) {
-  if (pointer == nullptr) return;
-  const auto allocation = find_allocation(pointer, context);
+Allocation allocation_to_free(std::string_view function, const Context& context, void* pointer) {
+  auto allocation = find_allocation(pointer, context);
   if (allocation.base != pointer) {
     report_illegal(formatted("{} frees {}, but no live allocation of its context starts there", function, pointer));
   }
-  free_allocation(allocation);
+  return allocation;
 }
 
 void CL_API_CALL svm_free(cl_context handle, void* pointer) {
   const auto context = find_context(handle);
-  if (context != nullptr && context->has_svm()) free_pointer("clSVMFree", *context, pointer);
+  if (context != nullptr && context->has_svm() && pointer != nullptr) {
+    free_by_call(allocation_to_free("clSVMFree", *context, pointer));
+  }
 }
 
 cl_int check_svm_command(const Submission& call) {
@@ -75,7 +75,9 @@ cl_int CL_API_CALL enqueue_free(cl_command_queue queue, cl_uint count, void** po
     if (callback != nullptr) {
       callback(queue, count, list.data(), user_data);
     } else {
-      for (void* pointer : list) free_pointer("clEnqueueSVMFree", context, pointer);
+      for (void* pointer : list) {
+        if (pointer != nullptr) free_by_command(allocation_to_free("clEnqueueSVMFree", context, pointer));
+      }
     }
     return CL_SUCCESS;
   });
@@ -99,15 +101,16 @@ cl_int CL_API_CALL enqueue_copy(cl_command_queue queue, cl_bool blocking, void* 
   if (const cl_int status = check_svm_command(call)) return status;
   if (const cl_int status = check_copy(call.device(), destination, source, size)) return status;
   if (size == 0) return call.submit(nullptr);
-  return call.submit([=, &context = call.context(), &device = call.device(),
-                      to = region_to_copy(call.device(), destination, size),
-                      from = region_to_copy(call.device(), source, size)](bool) {
-    DeviceAccess access(context, device);
-    access.open_for_transfer("a copy", from, false);
-    access.open_for_transfer("a copy", to, true);
-    std::memcpy(destination, source, size);
-    return CL_SUCCESS;
-  });
+  return call.submit(
+      [=, &context = call.context(), &device = call.device(), to = region_to_copy(call.device(), destination, size),
+       from = region_to_copy(call.device(), source, size)](bool) {
+        DeviceAccess access(context, device);
+        access.open_for_transfer("a copy", from, false);
+        access.open_for_transfer("a copy", to, true);
+        std::memcpy(destination, source, size);
+        return CL_SUCCESS;
+      },
+      size);
 }
 
 void repeat_pattern(std::span<const std::uint8_t> pattern, std::uint8_t* bytes, size_t size) {
@@ -137,7 +140,8 @@ cl_int CL_API_CALL enqueue_fill(cl_command_queue queue, void* destination, const
         access.open_for_transfer("a fill", region, true);
         repeat_pattern(bytes, static_cast<std::uint8_t*>(destination), size);
         return CL_SUCCESS;
-      });
+      },
+      size);
 }
 
 // System memory needs no mapping, and is let through.
@@ -163,10 +167,12 @@ cl_int CL_API_CALL enqueue_map(cl_command_queue queue, cl_bool blocking, cl_map_
   const Region region = region_at(pointer, size);
   if (const cl_int status = size == 0 ? CL_INVALID_VALUE : check_mappable(call, region)) return status;
   if (region.allocation == nullptr) return call.submit(nullptr);
-  const cl_int status = call.submit([=](bool) {
-    region.allocation->map(pointer, size, flags, MapRoute::kPointer);
-    return CL_SUCCESS;
-  });
+  const cl_int status = call.submit(
+      [=](bool) {
+        region.allocation->map(pointer, size, flags, MapRoute::kPointer);
+        return CL_SUCCESS;
+      },
+      in_whole_pages(call.device(), size, pointer));
   if (status == CL_SUCCESS) region.allocation->expect_unmap(pointer);
   return status;
 }
@@ -189,20 +195,28 @@ cl_int CL_API_CALL enqueue_migration(cl_command_queue queue, cl_uint count, cons
                                      cl_mem_migration_flags flags, cl_uint wait_count, const cl_event* wait_list,
                                      cl_event* event) {
   const Submission call(queue, CL_COMMAND_SVM_MIGRATE_MEM, CL_FALSE, {wait_count, wait_list}, event);
-  const Migration migration{count, pointers, sizes, flags};
   if (const cl_int status = check_svm_command(call)) return status;
+  if (call.device().predates("2.1")) return CL_INVALID_OPERATION;
+  const Migration migration{count, pointers, sizes, call.device().predates("3.1") ? flags & kMigrationFlags : flags};
   if (const cl_int status = check_migration(call.context(), call.device(), migration)) return status;
   std::vector<Region> lost;
-  for (cl_uint index = 0; index < count && has_any(flags, CL_MIGRATE_MEM_OBJECT_CONTENT_UNDEFINED); ++index) {
+  std::uint64_t moved_bytes = 0;
+  for (cl_uint index = 0; index < count; ++index) {
     Region region = region_at(pointers[index], migration.size(index));
     if (region.allocation == nullptr || region.allocation->context.get() != &call.context()) continue;
     if (region.size == 0) region = region_at(region.allocation->base, region.allocation->size);
-    lost.push_back(std::move(region));
+    if (has_any(flags, CL_MIGRATE_MEM_OBJECT_CONTENT_UNDEFINED)) {
+      lost.push_back(std::move(region));
+    } else {
+      moved_bytes += in_whole_pages(call.device(), region.size, region.pointer);
+    }
   }
-  return call.submit([lost = std::move(lost)](bool) {
-    for (const Region& region : lost) region.allocation->make_undefined(region.pointer, region.size);
-    return CL_SUCCESS;
-  });
+  return call.submit(
+      [lost = std::move(lost)](bool) {
+        for (const Region& region : lost) region.allocation->make_undefined(region.pointer, region.size);
+        return CL_SUCCESS;
+      },
+      moved_bytes);
 }
 
 }  // namespace

@@ -1,0 +1,52 @@
+#include "layers/model/frees.hpp"
+
+#include <utility>
+
+#include "layers/model/allocation.hpp"
+#include "layers/model/scheduler.hpp"
+
+namespace usvm::model {
+namespace {
+
+std::mutex late_frees_mutex;
+auto& late_frees = *new std::map<std::uintptr_t, Allocation>;
+
+Awkward::Frees manner_of_freeing(const Allocation& allocation) {
+  return deciding_device(*allocation.origin->context, allocation.origin->device).awkward.frees;
+}
+
+void give_back(const Allocation& allocation) { static_cast<ModelAllocation&>(*allocation.origin).give_back(); }
+
+}  // namespace
+
+void free_by_call(const Allocation& allocation) {
+  if (manner_of_freeing(allocation) == Awkward::Frees::kBlocking) {
+    scheduler::wait_for(scheduler::unfinished_in(*allocation.origin->context));
+  }
+  free_by_command(allocation);
+}
+
+void free_by_command(const Allocation& allocation) {
+  if (!forget_allocation(allocation)) return;
+  allocation.origin->release_memory(allocation.base);
+  if (manner_of_freeing(allocation) != Awkward::Frees::kLate) return give_back(allocation);
+  const std::lock_guard lock(late_frees_mutex);
+  late_frees.emplace(address_of(allocation.base), allocation);
+}
+
+Allocation find_late_free(const void* pointer, const Context& context) {
+  const std::lock_guard lock(late_frees_mutex);
+  const auto above = late_frees.upper_bound(address_of(pointer));
+  if (above == late_frees.begin()) return {};
+  const auto& [begin, allocation] = *std::prev(above);
+  return address_of(pointer) - begin < allocation.size && allocation.belongs_to(context) ? allocation : Allocation{};
+}
+
+void complete_late_frees() {
+  std::unique_lock lock(late_frees_mutex);
+  const auto due = std::exchange(late_frees, {});
+  lock.unlock();
+  for (const auto& [begin, allocation] : due) give_back(allocation);
+}
+
+}  // namespace usvm::model
