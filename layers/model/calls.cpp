@@ -1,5 +1,6 @@
 // Trouble that any call may meet: a delay, and now and then a lack of resources.
 #include <atomic>
+#include <chrono>
 #include <tuple>
 #include <utility>
 
@@ -30,11 +31,20 @@ const CallTrouble& call_trouble() {
   return trouble;
 }
 
+// No sleep is as short as the shortest delays.
+void delay_call(std::uint64_t delay_us) {
+  constexpr std::uint64_t kShortestSleepMicroseconds = 50;
+  if (delay_us >= kShortestSleepMicroseconds) return sleep_microseconds(delay_us);
+  const auto end = std::chrono::steady_clock::now() + std::chrono::microseconds(delay_us);
+  while (std::chrono::steady_clock::now() < end) {
+  }
+}
+
 // Yields the error that takes the call's place, if its turn has come.
 cl_int begin_call(CallGroup group) {
   static std::atomic<std::uint64_t> count = 0;
   const auto [delay_us, failing] = call_trouble();
-  sleep_microseconds(delay_us);
+  if (delay_us != 0) delay_call(delay_us);
   if (failing == nullptr || static_cast<int>(group) > static_cast<int>(failing->awkward.failing_calls))
     return CL_SUCCESS;
   return ++count % failing->awkward.fails_every == 0 ? shortage_error(*failing) : CL_SUCCESS;
