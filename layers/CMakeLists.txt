@@ -18,7 +18,8 @@ usvm_layer(
   model/allocation.cpp model/budget.cpp model/buffer_commands.cpp model/buffer_maps.cpp model/buffers.cpp
   model/calls.cpp model/contexts.cpp model/device_access.cpp model/devices.cpp model/driver_work.cpp model/events.cpp
   model/frees.cpp model/kernels.cpp model/language.cpp model/limits.cpp model/model.cpp model/pool.cpp
-  model/programs.cpp model/queues.cpp model/rules.cpp model/scheduler.cpp model/svm.cpp model/traps.cpp model/view.cpp)
+  model/programs.cpp model/queues.cpp model/releases.cpp model/rules.cpp model/scheduler.cpp model/svm.cpp
+  model/traps.cpp model/view.cpp)
 target_link_libraries(usvm_model PRIVATE usvm_extension usvm_model_file)
 
 install(TARGETS usvm_bridge usvm_model LIBRARY DESTINATION lib/usvm)

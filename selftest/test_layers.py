@@ -69,7 +69,7 @@ class Model(LayerTestCase):
                 self.assert_tests_pass("Extension.*:Model.BufferAnd*", MODEL, driver=driver, USVM_MODEL=model)
 
     def test_is_strict(self):
-        self.assert_tests_pass("Model.*", MODEL, USVM_MODEL=SOURCE / "selftest/layers/strictness.json")
+        self.assert_tests_pass("Model.*:ModelWith*", MODEL, USVM_MODEL=SOURCE / "selftest/layers/strictness.json")
 
     def test_a_bad_file_leaves_no_platform(self):
         model = self.write_model(types=[["DEVICE_RED"]])

@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <atomic>
 #include <deque>
+#include <limits>
 
 #include "base/os/memory.hpp"
 #include "base/text.hpp"
@@ -18,6 +19,8 @@ constexpr size_t kProtectedLimit = 10'000;
 // Freed allocations whose addresses are kept untouchable.
 constexpr size_t kQuarantineLength = 64;
 constexpr size_t kGarbageLimit = size_t{16} << 20;
+// For each allocation. Every change of its protection looks at them all.
+constexpr size_t kReservationLimit = 8;
 constexpr std::uint8_t kMarginByte = 0x6B;
 
 auto& protected_allocations = *new std::map<std::uint64_t, ModelAllocation::Ptr>;
@@ -45,6 +48,11 @@ std::array<std::span<std::uint8_t>, 2> margins_of(const View& view, size_t size)
 }  // namespace
 
 std::mutex memory_mutex;
+
+Ticket next_ticket() {
+  static std::atomic<Ticket> last = 0;
+  return ++last;
+}
 
 template <class Touch>
 void ModelAllocation::with_open_bytes(size_t offset, size_t length, Touch touch) {
@@ -196,7 +204,8 @@ bool ModelAllocation::take_expected_unmap(const void* pointer) {
 }
 
 // The host may write under a read-only mapping of coarse memory, and loses what it wrote, as on a discrete device.
-void ModelAllocation::map(const void* pointer, size_t length, cl_map_flags flags, MapRoute route) {
+void ModelAllocation::map(const void* pointer, size_t length, cl_map_flags flags, MapRoute route, Ticket enqueued) {
+  drop_reservations_after(enqueued);
   const std::lock_guard lock(memory_mutex);
   if (is_freed_) return;
   const size_t offset = offset_of(pointer);
@@ -232,6 +241,46 @@ void ModelAllocation::unmap(const void* pointer, MapRoute route) {
   }
   host_view_->close(mapping->window);
   mappings_.erase(std::next(mapping).base());
+}
+
+std::shared_ptr<void> ModelAllocation::reserve(const Ptr& allocation, const void* pointer, size_t length,
+                                               Reservation reservation) {
+  if (allocation == nullptr || has_all(allocation->any_capabilities_, can::Concurrent)) return nullptr;
+  // A page that also holds other bytes of the allocation stays open.
+  const size_t page = os::page_size();
+  const std::uintptr_t start = address_of(allocation->base);
+  std::uintptr_t begin = address_of(pointer);
+  std::uintptr_t end = begin + std::min(length, allocation->room_from(pointer));
+  if (begin != start) begin = (begin + page - 1) / page * page;
+  if (end != start + allocation->size) end = end / page * page;
+  if (begin >= end) return nullptr;
+
+  const Ticket ticket = next_ticket();
+  {
+    const std::lock_guard lock(memory_mutex);
+    // The host may use a mapping until its unmap runs, and that may be what the command waits for.
+    if (allocation->serial_ == 0 || !allocation->mappings_.empty() || allocation->reserved_.size() == kReservationLimit)
+      return nullptr;
+    const auto window = allocation->host_view_->open({begin - start, end - begin, reservation.leaves, false, true});
+    allocation->reserved_.push_back({ticket, window, reservation.rule});
+  }
+  return {allocation.get(), [allocation, ticket](void*) {
+            const std::lock_guard lock(memory_mutex);
+            allocation->drop_reservations(ticket, ticket);
+          }};
+}
+
+void ModelAllocation::drop_reservations_after(Ticket enqueued) {
+  const std::lock_guard lock(memory_mutex);
+  drop_reservations(enqueued + 1, std::numeric_limits<Ticket>::max());
+}
+
+void ModelAllocation::drop_reservations(Ticket first, Ticket last) {
+  std::erase_if(reserved_, [&](const Reserved& one) {
+    const bool is_dropped = first <= one.ticket && one.ticket <= last;
+    if (is_dropped) host_view_->close(one.window);
+    return is_dropped;
+  });
 }
 
 void ModelAllocation::make_undefined(const void* pointer, size_t length) {

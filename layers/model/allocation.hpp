@@ -37,6 +37,16 @@ enum class MapRoute { kPointer, kBuffer };
 // A copy, a fill or a buffer command is a transfer.
 enum class DeviceUser { kKernel, kTransfer };
 
+// Orders the calls that enqueue: a later one gets a higher ticket. No ticket is 0.
+using Ticket = std::uint64_t;
+Ticket next_ticket();
+
+// What the host may still do with bytes that a pending command uses, and the rule that forbids the rest.
+struct Reservation {
+  Protection leaves;
+  const char* rule;
+};
+
 class ModelAllocation final : public Origin {
  public:
   using Ptr = std::shared_ptr<ModelAllocation>;
@@ -69,9 +79,15 @@ class ModelAllocation final : public Origin {
   void expect_unmap(const void* pointer);
   // False if no map of that pointer was enqueued, or all have their unmap.
   bool take_expected_unmap(const void* pointer);
-  void map(const void* pointer, size_t length, cl_map_flags flags, MapRoute route);
+  // `enqueued` is the ticket of the command that maps.
+  void map(const void* pointer, size_t length, cl_map_flags flags, MapRoute route, Ticket enqueued);
   void unmap(const void* pointer, MapRoute route);
   void make_undefined(const void* pointer, size_t length);
+  // Keeps the host off the whole pages among those bytes, for as long as the result lives. It may be null.
+  static std::shared_ptr<void> reserve(const Ptr& allocation, const void* pointer, size_t length,
+                                       Reservation reservation);
+  // For a command that lets the host or the driver use the memory, whatever was enqueued after it.
+  void drop_reservations_after(Ticket enqueued);
 
   // The caller holds the lock for all the rest.
   static const std::map<std::uint64_t, Ptr>& protected_ones();  // oldest first
@@ -99,6 +115,14 @@ class ModelAllocation final : public Origin {
     std::vector<std::uint8_t> contents;  // of a read-only mapping, which get restored
   };
 
+  struct Reserved {
+    Ticket ticket;
+    View::WindowId window;
+    const char* rule;
+  };
+
+  // The caller holds the lock.
+  void drop_reservations(Ticket first, Ticket last);
   bool place_in_pages(size_t boundary);
   bool place_on_heap(size_t boundary);
   bool place_in_pool(size_t boundary);
@@ -119,6 +143,7 @@ class ModelAllocation final : public Origin {
   std::optional<View> device_view_;  // for devices without SINGLE_ADDRESS_SPACE
   std::multiset<const void*> expected_unmaps_;
   std::vector<Mapping> mappings_;
+  std::vector<Reserved> reserved_;
   unsigned hiders_ = 0;
   bool is_freed_ = false;
 };

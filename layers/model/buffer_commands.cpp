@@ -24,6 +24,7 @@ struct Direction {
   cl_mem from;
   cl_mem to;
   size_t bytes;
+  const void* host = nullptr;
 };
 
 // The bytes in a region of a buffer or an image.
@@ -45,7 +46,9 @@ cl_int defer(const Submission& call, Direction direction, Arguments... arguments
   if (const cl_int status = call.check()) return status;
   if (const cl_int status = rehearse(*call.queue(), issue)) return status;
   return call.submit(
-      [issue, &queue = *call.queue(), from = hold_memory(direction.from), to = hold_memory(direction.to)](bool) {
+      [issue, &queue = *call.queue(), from = hold_memory(direction.from), to = hold_memory(direction.to),
+       on_host = ModelAllocation::holding(direction.host), enqueued = next_ticket()](bool) {
+        if (on_host != nullptr) on_host->drop_reservations_after(enqueued);
         DeviceAccess access(*queue.context, *queue.device);
         access.open_for_transfer("a buffer command", from.region, false);
         access.open_for_transfer("a buffer command", to.region, true);
@@ -54,17 +57,17 @@ cl_int defer(const Submission& call, Direction direction, Arguments... arguments
       direction.bytes);
 }
 
-constexpr Direction towards(cl_command_type type, cl_mem object, size_t bytes) {
+constexpr Direction towards(cl_command_type type, cl_mem object, size_t bytes, const void* host) {
   const bool reads =
       type == CL_COMMAND_READ_BUFFER || type == CL_COMMAND_READ_BUFFER_RECT || type == CL_COMMAND_READ_IMAGE;
-  return reads ? Direction{object, nullptr, bytes} : Direction{nullptr, object, bytes};
+  return reads ? Direction{object, nullptr, bytes, host} : Direction{nullptr, object, bytes, host};
 }
 
 template <auto Function, cl_command_type Type, class Host>
 cl_int CL_API_CALL move_buffer(cl_command_queue queue, cl_mem buffer, cl_bool blocking, size_t offset, size_t size,
                                Host* host, cl_uint count, const cl_event* events, cl_event* event) {
-  return defer<Function>({queue, Type, blocking, {count, events}, event}, towards(Type, buffer, size), buffer, CL_FALSE,
-                         offset, size, host);
+  return defer<Function>({queue, Type, blocking, {count, events}, event}, towards(Type, buffer, size, host), buffer,
+                         CL_FALSE, offset, size, host);
 }
 
 template <auto Function, cl_command_type Type, class Host>
@@ -73,7 +76,7 @@ cl_int CL_API_CALL move_rectangle(cl_command_queue queue, cl_mem buffer, cl_bool
                                   size_t host_row, size_t host_slice, Host* host, cl_uint count, const cl_event* events,
                                   cl_event* event) {
   return defer<Function>({queue, Type, blocking, {count, events}, event},
-                         towards(Type, buffer, bytes_in(buffer, region)), buffer, CL_FALSE, Triple(origin),
+                         towards(Type, buffer, bytes_in(buffer, region), host), buffer, CL_FALSE, Triple(origin),
                          Triple(host_origin), Triple(region), row, slice, host_row, host_slice, host);
 }
 
@@ -81,8 +84,9 @@ template <auto Function, cl_command_type Type, class Host>
 cl_int CL_API_CALL move_image(cl_command_queue queue, cl_mem image, cl_bool blocking, const size_t* origin,
                               const size_t* region, size_t row, size_t slice, Host* host, cl_uint count,
                               const cl_event* events, cl_event* event) {
-  return defer<Function>({queue, Type, blocking, {count, events}, event}, towards(Type, image, bytes_in(image, region)),
-                         image, CL_FALSE, Triple(origin), Triple(region), row, slice, host);
+  return defer<Function>({queue, Type, blocking, {count, events}, event},
+                         towards(Type, image, bytes_in(image, region), host), image, CL_FALSE, Triple(origin),
+                         Triple(region), row, slice, host);
 }
 
 size_t kept(size_t number) { return number; }

@@ -14,6 +14,7 @@ struct ObjectMapping {
   cl_map_flags flags;
   void* pointer = nullptr;
   Region part;  // of the SVM under the object
+  Ticket enqueued = next_ticket();
 
   // Maps and unmaps, which also updates any second copy that the driver keeps of a host pointer's memory.
   cl_int visit(Queue& queue, cl_map_flags visit_flags, void*& address) const {
@@ -29,7 +30,7 @@ struct ObjectMapping {
   cl_int begin(Queue& queue) const {
     void* address = nullptr;
     if (part.allocation == nullptr) return visit(queue, flags, address);
-    part.allocation->map(part.pointer, part.size, flags, MapRoute::kBuffer);
+    part.allocation->map(part.pointer, part.size, flags, MapRoute::kBuffer, enqueued);
     return CL_SUCCESS;
   }
 

@@ -44,7 +44,7 @@ cl_mem create_on_pointer(cl_context context, cl_mem_flags flags, void* pointer, 
   }
   if (!is_buffer) region.size = region.allocation->room_from(pointer);
   if (const cl_int error = check_host_pointer(context, region, is_kept)) return with_status(status, error);
-  region.allocation->map(pointer, region.size, CL_MAP_READ | CL_MAP_WRITE, MapRoute::kBuffer);
+  region.allocation->map(pointer, region.size, CL_MAP_READ | CL_MAP_WRITE, MapRoute::kBuffer, Ticket{0});
   cl_mem made = create();
   region.allocation->unmap(pointer, MapRoute::kBuffer);
   return remember_memory(made, is_buffer, is_kept ? region : Region{});

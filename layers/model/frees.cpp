@@ -2,6 +2,7 @@
 
 #include <utility>
 
+#include "base/text.hpp"
 #include "layers/model/allocation.hpp"
 #include "layers/model/scheduler.hpp"
 
@@ -10,6 +11,7 @@ namespace {
 
 std::mutex late_frees_mutex;
 auto& late_frees = *new std::map<std::uintptr_t, Allocation>;
+thread_local unsigned running_free_callbacks = 0;
 
 Awkward::Frees manner_of_freeing(const Allocation& allocation) {
   return deciding_device(*allocation.origin->context, allocation.origin->device).awkward.frees;
@@ -19,7 +21,20 @@ void give_back(const Allocation& allocation) { static_cast<ModelAllocation&>(*al
 
 }  // namespace
 
+void run_free_callback(const std::function<void()>& callback) {
+  ++running_free_callbacks;
+  callback();
+  --running_free_callbacks;
+}
+
 void free_by_call(const Allocation& allocation) {
+  // Core expects this of the callback. But under the draft a free may wait, here for the command that is calling it.
+  if (running_free_callbacks != 0 && allocation.origin->context->has_extension()) {
+    report_illegal(
+        formatted("the callback of clEnqueueSVMFree frees {}, but with cl_khr_unified_svm a free may block "
+                  "and deadlock there",
+                  static_cast<ModelAllocation&>(*allocation.origin).description()));
+  }
   if (manner_of_freeing(allocation) == Awkward::Frees::kBlocking) {
     scheduler::wait_for(scheduler::unfinished_in(*allocation.origin->context));
   }

@@ -136,6 +136,7 @@ void install(cl_icd_dispatch& table) {
     install_part(table);
   }
   extension::install(table, provider);
+  install_release_checks(table);
   install_call_trouble(table);
 }
 

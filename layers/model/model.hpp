@@ -70,7 +70,8 @@ void install_kernels(cl_icd_dispatch& table);
 void install_buffers(cl_icd_dispatch& table);
 void install_buffer_commands(cl_icd_dispatch& table);
 void install_buffer_maps(cl_icd_dispatch& table);
-// Goes on top of all the rest, so that it meets only the program's own calls.
+// These go on top of all the rest, so that they meet only the program's own calls.
+void install_release_checks(cl_icd_dispatch& table);
 void install_call_trouble(cl_icd_dispatch& table);
 
 }  // namespace usvm::model

@@ -133,17 +133,23 @@ cl_int Submission::check() const {
   return check_wait_list(context().handle, wait_list_);
 }
 
+std::vector<CommandPtr> Submission::events_waited_for() const {
+  std::vector<CommandPtr> events;
+  for (cl_event event : wait_list_.all()) events.push_back(Command::find(event));
+  return events;
+}
+
+bool Submission::may_wait_for_host() const { return scheduler::may_wait_for_host(*queue_, events_waited_for()); }
+
 cl_int Submission::submit(Work work, std::uint64_t moved_bytes) const {
   if (blocking_ && has_failed(wait_list_)) return CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST;
-  std::vector<CommandPtr> wait_list;
-  for (cl_event event : wait_list_.all()) wait_list.push_back(Command::find(event));
   const auto command = std::make_shared<Command>();
   command->held_context = queue_->held_context;
   command->queue = queue_;
   command->type = type_;
   const bool is_fence = type_ == CL_COMMAND_MARKER || type_ == CL_COMMAND_BARRIER;
   if (!is_fence) command->work = slowed(std::move(work), device().awkward, moved_bytes);
-  scheduler::enqueue(command, wait_list);
+  scheduler::enqueue(command, events_waited_for());
   if (blocking_) {
     scheduler::wait_for({&command, 1});
     if (const cl_int status = scheduler::status_of(*command)) {

@@ -45,6 +45,11 @@ Limit ModelAllocation::host_limit(const void* address) const {
   limit.forbid_write(
       !is_mapped_for_writing && !has_all(any_capabilities_, can::HostWrite),
       can_map ? "its type lacks HOST_WRITE and that byte is not mapped for writing" : "its type lacks HOST_WRITE");
+  for (const Reserved& one : reserved_) {
+    const bool covers = offset_of(address) - one.window->offset < one.window->size;
+    limit.forbid_read(covers && one.window->allows == Protection::None, one.rule);
+    limit.forbid_write(covers, one.rule);
+  }
   return limit;
 }
 

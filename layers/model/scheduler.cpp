@@ -44,6 +44,7 @@ struct State {
   std::set<CommandPtr, DueFirstThenNewest> ready;
   std::deque<CommandPtr> immediate;  // ready too, and left to the thread that made them so
   std::set<const Queue*> busy_queues;
+  std::multiset<cl_context> held_contexts;  // once for each user event that is waited on and not set
   std::uint64_t last_serial = 0;
   unsigned threads = 0;
   unsigned idle_threads = 0;
@@ -123,7 +124,9 @@ void finish(const CommandPtr& command, cl_int status) {
     queue->unfinished.erase(command->serial);
     if (queue->unfinished.empty()) state.busy_queues.erase(queue);
     if (status < 0) queue->has_failed_command = true;
+    queue->unfinished_waiting_for_host -= command->may_wait_for_host ? 1 : 0;
   }
+  if (command->is_waited_on) state.held_contexts.erase(state.held_contexts.find(command->held_context.get()));
   for (const auto& [dependent, shares_failure] : std::exchange(command->dependents, {})) {
     dependent->is_doomed |= shares_failure && status < 0;
     --dependent->blocker_count;
@@ -188,9 +191,19 @@ void depend(const CommandPtr& command, const CommandPtr& blocker, bool shares_fa
     command->is_doomed |= shares_failure && blocker->status < 0;
     return;
   }
+  if (blocker->type == CL_COMMAND_USER && !std::exchange(blocker->is_waited_on, true)) {
+    state.held_contexts.insert(blocker->held_context.get());
+  }
   ++command->blocker_count;
   command->blockers.push_back(blocker);
   blocker->dependents.push_back({command, shares_failure});
+}
+
+bool follows_wait_for_host(const Queue& queue, std::span<const CommandPtr> wait_list) {
+  return queue.unfinished_waiting_for_host != 0 ||
+         std::any_of(wait_list.begin(), wait_list.end(), [](const CommandPtr& event) {
+           return !is_finished(*event) && (event->type == CL_COMMAND_USER || event->may_wait_for_host);
+         });
 }
 
 void flush_locked(Queue& queue) {
@@ -232,6 +245,10 @@ void enqueue(const CommandPtr& command, std::span<const CommandPtr> wait_list) {
   const bool is_fence = command->type == CL_COMMAND_MARKER || command->type == CL_COMMAND_BARRIER;
   command->follows_all_earlier =
       !has_any(queue.properties, CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE) || (is_fence && wait_list.empty());
+  // A kernel may watch an atomic flag, and a free may call the application.
+  command->may_wait_for_host = command->type == CL_COMMAND_NDRANGE_KERNEL || command->type == CL_COMMAND_TASK ||
+                               command->type == CL_COMMAND_SVM_FREE || follows_wait_for_host(queue, wait_list);
+  queue.unfinished_waiting_for_host += command->may_wait_for_host ? 1 : 0;
   command->serial = ++state.last_serial;
   set_status(*command, CL_QUEUED, Clock::now());
 
@@ -288,6 +305,16 @@ std::vector<CommandPtr> unfinished_in(const Context& context) {
     for (const auto& [serial, command] : queue->unfinished) commands.push_back(command);
   }
   return commands;
+}
+
+bool may_wait_for_host(const Queue& queue, std::span<const CommandPtr> wait_list) {
+  const Lock lock(state.mutex);
+  return follows_wait_for_host(queue, wait_list);
+}
+
+std::vector<cl_context> contexts_held_by_user_events() {
+  const Lock lock(state.mutex);
+  return {state.held_contexts.begin(), state.held_contexts.end()};
 }
 
 cl_int status_of(const Command& command) {

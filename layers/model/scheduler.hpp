@@ -38,6 +38,7 @@ struct Queue final : Counted<Queue, cl_command_queue, CL_INVALID_COMMAND_QUEUE> 
   std::map<std::uint64_t, CommandPtr> unfinished;
   std::vector<CommandPtr> unflushed;
   std::weak_ptr<Command> barrier;
+  size_t unfinished_waiting_for_host = 0;
 };
 
 // Also its own event.
@@ -62,6 +63,8 @@ struct Command final : Counted<Command, cl_event, CL_INVALID_EVENT> {
   bool follows_all_earlier = false;
   bool is_doomed = false;
   bool runs_at_once = false;
+  bool may_wait_for_host = false;             // it may not end before the host has done something
+  bool is_waited_on = false;                  // a user event that is in a wait list
   std::chrono::steady_clock::time_point due;  // when it runs although no thread waits for it
   size_t blocker_count = 0;
   std::vector<CommandPtr> blockers;
@@ -81,11 +84,16 @@ class Submission {
   const std::shared_ptr<Queue>& queue() const { return queue_; }
   const ModelDevice& device() const { return *queue_->device; }
   const Context& context() const { return *queue_->context; }
+  bool is_blocking() const { return blocking_; }
+  // Whether the host may have a way to keep the command from starting.
+  bool may_wait_for_host() const;
 
   // `moved_bytes` sets how long a slow device takes.
   cl_int submit(Work work, std::uint64_t moved_bytes = 0) const;
 
  private:
+  std::vector<CommandPtr> events_waited_for() const;
+
   std::shared_ptr<Queue> queue_;
   cl_command_type type_;
   bool blocking_;
@@ -100,6 +108,11 @@ void flush(Queue& queue);
 // Flushes their queues too.
 void wait_for(std::span<const CommandPtr> commands);
 std::vector<CommandPtr> unfinished_in(const Context& context);
+
+// For a command that is about to be enqueued.
+bool may_wait_for_host(const Queue& queue, std::span<const CommandPtr> wait_list);
+// The contexts in which a command waits on a user event whose status is not set.
+std::vector<cl_context> contexts_held_by_user_events();
 
 cl_int status_of(const Command& command);
 // False if its status was set before.

@@ -73,7 +73,7 @@ cl_int CL_API_CALL enqueue_free(cl_command_queue queue, cl_uint count, void** po
   if (const cl_int status = first_error({check_svm_command(call), check_free_list(count, pointers)})) return status;
   return call.submit([=, &context = call.context(), list = std::vector(pointers, pointers + count)](bool) mutable {
     if (callback != nullptr) {
-      callback(queue, count, list.data(), user_data);
+      run_free_callback([&] { callback(queue, count, list.data(), user_data); });
     } else {
       for (void* pointer : list) {
         if (pointer != nullptr) free_by_command(allocation_to_free("clEnqueueSVMFree", context, pointer));
@@ -95,15 +95,35 @@ Region region_to_copy(const Device& device, const void* pointer, size_t size) {
   return region;
 }
 
+constexpr Reservation kCopyDestination{Protection::None,
+                                       "a copy to that byte is not complete and its type lacks CONCURRENT_ACCESS"};
+constexpr Reservation kCopySource{Protection::Read,
+                                  "a copy from that byte may be running and its type lacks CONCURRENT_ACCESS"};
+constexpr Reservation kFillDestination{Protection::None,
+                                       "a fill of that byte may be running and its type lacks CONCURRENT_ACCESS"};
+
+std::shared_ptr<void> reserve(const Submission& call, const Region& region, Reservation reservation) {
+  return call.is_blocking() ? nullptr
+                            : ModelAllocation::reserve(region.allocation, region.pointer, region.size, reservation);
+}
+
+// What the host does before it lets a command start is ordered before that command, and is no race.
+std::shared_ptr<void> reserve_unless_held(const Submission& call, const Region& region, Reservation reservation) {
+  return region.allocation == nullptr || call.may_wait_for_host() ? nullptr : reserve(call, region, reservation);
+}
+
 cl_int CL_API_CALL enqueue_copy(cl_command_queue queue, cl_bool blocking, void* destination, const void* source,
                                 size_t size, cl_uint wait_count, const cl_event* wait_list, cl_event* event) {
   const Submission call(queue, CL_COMMAND_SVM_MEMCPY, blocking, {wait_count, wait_list}, event);
   if (const cl_int status = check_svm_command(call)) return status;
   if (const cl_int status = check_copy(call.device(), destination, source, size)) return status;
   if (size == 0) return call.submit(nullptr);
+  const Region to = region_to_copy(call.device(), destination, size);
+  const Region from = region_to_copy(call.device(), source, size);
+  // Core forbids any use of a copy's destination from the enqueue on, even while a user event holds the copy back.
+  const std::array reserved = {reserve(call, to, kCopyDestination), reserve_unless_held(call, from, kCopySource)};
   return call.submit(
-      [=, &context = call.context(), &device = call.device(), to = region_to_copy(call.device(), destination, size),
-       from = region_to_copy(call.device(), source, size)](bool) {
+      [=, &context = call.context(), &device = call.device(), until_done = reserved](bool) {
         DeviceAccess access(context, device);
         access.open_for_transfer("a copy", from, false);
         access.open_for_transfer("a copy", to, true);
@@ -135,7 +155,8 @@ cl_int CL_API_CALL enqueue_fill(cl_command_queue queue, void* destination, const
   }
   const auto* first = static_cast<const std::uint8_t*>(pattern);
   return call.submit(
-      [=, &context = call.context(), &device = call.device(), bytes = std::vector(first, first + pattern_size)](bool) {
+      [=, &context = call.context(), &device = call.device(), bytes = std::vector(first, first + pattern_size),
+       until_done = reserve_unless_held(call, region, kFillDestination)](bool) {
         DeviceAccess access(context, device);
         access.open_for_transfer("a fill", region, true);
         repeat_pattern(bytes, static_cast<std::uint8_t*>(destination), size);
@@ -168,8 +189,8 @@ cl_int CL_API_CALL enqueue_map(cl_command_queue queue, cl_bool blocking, cl_map_
   if (const cl_int status = size == 0 ? CL_INVALID_VALUE : check_mappable(call, region)) return status;
   if (region.allocation == nullptr) return call.submit(nullptr);
   const cl_int status = call.submit(
-      [=](bool) {
-        region.allocation->map(pointer, size, flags, MapRoute::kPointer);
+      [=, enqueued = next_ticket()](bool) {
+        region.allocation->map(pointer, size, flags, MapRoute::kPointer, enqueued);
         return CL_SUCCESS;
       },
       in_whole_pages(call.device(), size, pointer));

@@ -1,11 +1,28 @@
 #include "layers/model/view.hpp"
 
 #include <algorithm>
+#include <array>
 #include <bit>
 
 #include "base/os/memory.hpp"
 
 namespace usvm::model {
+namespace {
+
+// How many windows with each protection lie on a page.
+struct Tally {
+  std::array<int, 3> counts{};
+
+  int& operator[](Protection protection) { return counts[static_cast<size_t>(protection)]; }
+  Protection most() const {
+    return counts[2] > 0 ? Protection::ReadWrite : counts[1] > 0 ? Protection::Read : Protection::None;
+  }
+  Protection least() const {
+    return counts[0] > 0 ? Protection::None : counts[1] > 0 ? Protection::Read : Protection::ReadWrite;
+  }
+};
+
+}  // namespace
 
 View::WindowId View::open(Window window) {
   const WindowId opened = windows_.insert(windows_.end(), window);
@@ -41,33 +58,33 @@ bool View::is_readable(const void* address) const {
   });
 }
 
-// Each page allows the most that any window on it does.
+// Each page allows the most that any window on it does, with the host's held under their ceilings.
 void View::find_wanted_runs() {
   const size_t page = os::page_size();
   const size_t lead = base_ - pages_->begin();
-  edges_.assign({{pages_->size(), 0, Protection::None}});
+  edges_.assign({{pages_->size(), 0, nullptr}});
   for (const Window& window : windows_) {
     if (window.is_for_host && host_is_hidden_) continue;
-    edges_.push_back({(lead + window.offset) / page * page, 1, window.allows});
-    edges_.push_back({(lead + window.offset + window.size + page - 1) / page * page, -1, window.allows});
+    edges_.push_back({(lead + window.offset) / page * page, 1, &window});
+    edges_.push_back({(lead + window.offset + window.size + page - 1) / page * page, -1, &window});
   }
   std::sort(edges_.begin(), edges_.end(), [](const Edge& one, const Edge& other) { return one.place < other.place; });
 
   wanted_.clear();
-  int readers = 0;
-  int writers = 0;
+  Tally of_devices;
+  Tally of_host;
+  Tally ceilings;
   for (const Edge& edge : edges_) {
-    const Protection protection = writers > 0   ? Protection::ReadWrite
-                                  : readers > 0 ? Protection::Read
-                                                : Protection::None;
+    const Protection protection = std::max(of_devices.most(), std::min(of_host.most(), ceilings.least()));
     const size_t done = wanted_.empty() ? 0 : wanted_.back().end;
     if (!wanted_.empty() && wanted_.back().protection == protection) {
       wanted_.back().end = edge.place;
     } else if (edge.place > done) {
       wanted_.push_back({done, edge.place, protection});
     }
-    readers += edge.allows == Protection::Read ? edge.step : 0;
-    writers += edge.allows == Protection::ReadWrite ? edge.step : 0;
+    if (const Window* window = edge.window) {
+      (window->is_ceiling ? ceilings : window->is_for_host ? of_host : of_devices)[window->allows] += edge.step;
+    }
   }
 }
 

@@ -20,6 +20,7 @@ class View {
     size_t size;
     Protection allows;
     bool is_for_host;
+    bool is_ceiling = false;  // it opens nothing, and the host's windows allow no more than it does
   };
   using WindowId = std::list<Window>::iterator;
 
@@ -54,7 +55,7 @@ class View {
   struct Edge {
     size_t place;
     int step;
-    Protection allows;
+    const Window* window;
   };
 
   void find_wanted_runs();

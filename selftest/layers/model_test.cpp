@@ -1,5 +1,6 @@
 // The model's strictness, on strictness.json: what it catches, and the legal neighbours that it must not.
 #include <atomic>
+#include <functional>
 #include <thread>
 
 #include "selftest/layers/device_fixture.hpp"
@@ -7,7 +8,7 @@
 namespace usvm {
 namespace {
 
-enum : cl_uint { kCoarse, kFine, kDeviceOwned, kDeviceReadOnly, kSeparateAddresses, kFirstDeviceOnly };
+enum : cl_uint { kCoarse, kFine, kDeviceOwned, kDeviceReadOnly, kSeparateAddresses, kTakesTurns, kFirstDeviceOnly };
 
 using Model = OnDevice;
 
@@ -56,6 +57,111 @@ TEST_F(Model, CatchesAWaitOnAQueueThatWasNeverFlushed) {
   cl_event event = nullptr;
   fill(allocate(kFine), 1, make_queue(), nullptr, &event);
   EXPECT_ILLEGAL((fill(allocate(kFine), 1, queue, event), clFinish(queue)), "never flushed");
+}
+
+// Two allocations that the host may use, but not at the same time as the device.
+class ModelWithPendingCommands : public OnDevice {
+ protected:
+  static constexpr size_t kLarge = 256 << 10;  // several pages on any system
+  static constexpr size_t kMiddle = kLarge / 2 / sizeof(cl_uint);
+
+  cl_int copy(cl_uint* to, const cl_uint* from, cl_event after = nullptr, size_t size = kLarge) {
+    return clEnqueueSVMMemcpy(queue, CL_FALSE, to, from, size, after != nullptr, after != nullptr ? &after : nullptr,
+                              nullptr);
+  }
+  cl_int fill_all(cl_uint* to, cl_event after = nullptr) {
+    const cl_uint pattern = 9;
+    return clEnqueueSVMMemFill(queue, to, &pattern, sizeof pattern, kLarge, after != nullptr,
+                               after != nullptr ? &after : nullptr, nullptr);
+  }
+
+  cl_uint* source = allocate(kTakesTurns, 0, kLarge);
+  cl_uint* target = allocate(kTakesTurns, 0, kLarge);
+  cl_event gate = clCreateUserEvent(context, nullptr);
+};
+
+TEST_F(ModelWithPendingCommands, CatchesTheHost) {
+  EXPECT_ILLEGAL((copy(target, source), load(target)), "touched byte 0 .* a copy to that byte is not complete");
+  EXPECT_ILLEGAL((copy(target, source, gate), load(target + kMiddle)), "a copy to that byte is not complete");
+  EXPECT_ILLEGAL((copy(target, source), store(source + kMiddle, 1)), "the host wrote .* a copy from that byte");
+  EXPECT_ILLEGAL((fill_all(target), store(target + kMiddle, 1)), "a fill of that byte may be running");
+  cl_uint* coarse = allocate(kCoarse, 0, kLarge);
+  auto map_elsewhere = [&] {
+    clEnqueueSVMMap(make_queue(), CL_TRUE, CL_MAP_READ, coarse, kLarge, 0, nullptr, nullptr);
+  };
+  EXPECT_ILLEGAL((copy(coarse, source, gate), map_elsewhere(), load(coarse)), "a copy to that byte is not complete");
+}
+
+TEST_F(ModelWithPendingCommands, AllowsWhatIsOrderedBeforeTheCommand) {
+  cl_uint* filled = allocate(kTakesTurns, 0, kLarge);
+  ASSERT_CL(fill_all(filled, gate));
+  ASSERT_CL(copy(target, source));
+  store(filled + kMiddle, 1);
+  store(source + kMiddle, 2);
+  clSetUserEventStatus(gate, CL_COMPLETE);
+  ASSERT_CL(clFinish(queue));
+  EXPECT_EQ(filled[kMiddle], 9U);
+  EXPECT_EQ(target[kMiddle], 2U);
+}
+
+TEST_F(ModelWithPendingCommands, AllowsOtherBytesAndConcurrentTypes) {
+  ASSERT_CL(copy(target + 1, source + 1, nullptr, kLarge - 2 * sizeof(cl_uint)));
+  load(source + kMiddle);
+  store(source, 1);
+  store(target, 1);
+  store(target + 2 * kMiddle - 1, 1);
+  cl_uint* fine = allocate(kFine, 0, kLarge);
+  ASSERT_CL(copy(fine, source, gate));
+  store(fine + kMiddle, 1);
+  clSetUserEventStatus(gate, -1);
+}
+
+TEST_F(ModelWithPendingCommands, AllowsWhatAnEarlierCommandNeeds) {
+  cl_uint* coarse = allocate(kCoarse, 0, kLarge);
+  cl_event mapped = nullptr;
+  ASSERT_CL(clEnqueueWriteBuffer(queue, buffer_holding(0), CL_FALSE, 0, 4, target + kMiddle, 0, nullptr, nullptr));
+  ASSERT_CL(clEnqueueSVMMap(queue, CL_FALSE, CL_MAP_WRITE, coarse, kLarge, 0, nullptr, &mapped));
+  ASSERT_CL(clEnqueueSVMUnmap(queue, coarse, 1, &gate, nullptr));
+  ASSERT_CL(copy(target, coarse));
+  ASSERT_CL(copy(coarse, source));
+  ASSERT_CL(clWaitForEvents(1, &mapped));
+  store(coarse + kMiddle, 4);
+  clSetUserEventStatus(gate, CL_COMPLETE);
+  ASSERT_CL(clFinish(queue));
+  EXPECT_EQ(target[kMiddle], 4U);
+}
+
+TEST_F(ModelWithPendingCommands, CatchesAReleaseBeforeTheUserEventIsSet) {
+  cl_mem buffer = buffer_holding(0);
+  ASSERT_CL(clReleaseMemObject(buffer_holding(0)));
+  cl_event done = nullptr;
+  fill(allocate(kFine), 1, queue, gate, &done);
+  EXPECT_ILLEGAL(clReleaseMemObject(buffer), "clReleaseMemObject is called, .* user event that is not set");
+  EXPECT_ILLEGAL(clReleaseKernel(kernel("store")), "clReleaseKernel is called");
+  EXPECT_ILLEGAL(clReleaseCommandQueue(make_queue()), "clReleaseCommandQueue is called");
+  EXPECT_ILLEGAL(clReleaseContext(context), "clReleaseContext is called");
+  EXPECT_EQ(clReleaseEvent(done), CL_SUCCESS);
+  EXPECT_EQ(clReleaseContext(clCreateContext(nullptr, 1, devices, nullptr, nullptr, nullptr)), CL_SUCCESS);
+  clSetUserEventStatus(gate, CL_COMPLETE);
+  EXPECT_EQ(clReleaseMemObject(buffer), CL_SUCCESS);
+}
+
+TEST_F(Model, CatchesAFreeInTheCallbackOfAFree) {
+  static std::function<void(void*)> free_pointer;
+  auto enqueue_free = [&](std::function<void(void*)> with) {
+    free_pointer = std::move(with);
+    void* pointer = allocate(kFine);
+    clEnqueueSVMFree(
+        queue, 1, &pointer, [](cl_command_queue, cl_uint, void** pointers, void*) { free_pointer(*pointers); }, nullptr,
+        0, nullptr, nullptr);
+    return clFinish(queue);
+  };
+  EXPECT_ILLEGAL(enqueue_free([&](void* pointer) { clSVMFree(context, pointer); }), "may block and deadlock");
+  EXPECT_ILLEGAL(enqueue_free([&](void* pointer) { clSVMFreeWithPropertiesKHR(context, nullptr, 0, pointer); }),
+                 "may block and deadlock");
+  void* handed_over = nullptr;
+  ASSERT_CL(enqueue_free([&](void* pointer) { handed_over = pointer; }));
+  EXPECT_EQ(clSVMFreeWithPropertiesKHR(context, nullptr, 0, handed_over), CL_SUCCESS);
 }
 
 TEST_F(Model, LeavesOtherCrashesAlone) {
