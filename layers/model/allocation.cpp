@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <atomic>
 #include <deque>
+#include <limits>
 
 #include "base/os/memory.hpp"
 #include "base/text.hpp"
@@ -18,6 +19,8 @@ constexpr size_t kProtectedLimit = 10'000;
 // Freed allocations whose addresses are kept untouchable.
 constexpr size_t kQuarantineLength = 64;
 constexpr size_t kGarbageLimit = size_t{16} << 20;
+// For each allocation. Every change of its protection looks at them all.
+constexpr size_t kReservationLimit = 8;
 constexpr std::uint8_t kMarginByte = 0x6B;
 
 auto& protected_allocations = *new std::map<std::uint64_t, ModelAllocation::Ptr>;
@@ -38,13 +41,18 @@ std::uint8_t* barely_aligned(std::uint8_t* end, size_t size, size_t boundary) {
 // The bytes that share a page with an allocation, before it and after it.
 std::array<std::span<std::uint8_t>, 2> margins_of(const View& view, size_t size) {
   std::uint8_t* page_start = view.base() - address_of(view.base()) % os::page_size();
-  return {std::span(page_start, view.base()),
-          std::span(view.base() + size, view.pages()->begin() + view.pages()->size())};
+  std::uint8_t* end = view.base() + size;
+  return {std::span(page_start, view.base()), std::span(end, -address_of(end) % os::page_size())};
 }
 
 }  // namespace
 
 std::mutex memory_mutex;
+
+Ticket next_ticket() {
+  static std::atomic<Ticket> last = 0;
+  return ++last;
+}
 
 template <class Touch>
 void ModelAllocation::with_open_bytes(size_t offset, size_t length, Touch touch) {
@@ -97,15 +105,30 @@ bool ModelAllocation::place_on_heap(size_t boundary) {
   return heap_ != nullptr;
 }
 
+bool ModelAllocation::place_in_pool(size_t boundary) {
+  if (slot_.emplace(size, boundary).begin() != nullptr) host_view_.emplace(nullptr, slot_->begin());
+  return host_view_.has_value();
+}
+
 Allocation ModelAllocation::make(Request request, size_t size, std::optional<cl_svm_mem_flags> core_flags) {
   if (size > kSizeLimit) return {};
   // Drivers use memory in place for a buffer only if it has the full alignment.
-  const size_t boundary = request.alignment == 0 || core_flags ? kLargestTypeSize : request.alignment;
+  const size_t boundary = core_flags               ? kLargestTypeSize
+                          : request.alignment != 0 ? request.alignment
+                                                   : request.context->largest_type_size();
+  const ModelDevice& owner = deciding_device(*request.context, request.device);
   auto made = std::make_shared<ModelAllocation>(std::move(request), size, core_flags);
+  made->charge_ = Charge::take(owner, size);
+  if (made->charge_ == nullptr) return {};
+  const bool is_pooled = size <= owner.awkward.pools_up_to;
   // Kernels may reach system memory without being told of it, so there is nothing to enforce.
   const bool is_protected =
-      !has_all(made->any_capabilities_, can::SystemAllocated) && protected_count < kProtectedLimit;
-  if (!(is_protected ? made->place_in_pages(boundary) : made->place_on_heap(boundary))) return {};
+      !is_pooled && !has_all(made->any_capabilities_, can::SystemAllocated) && protected_count < kProtectedLimit;
+  const size_t start = std::max<size_t>(boundary, owner.awkward.page_size);
+  if (!(is_pooled      ? made->place_in_pool(boundary)
+        : is_protected ? made->place_in_pages(start)
+                       : made->place_on_heap(start)))
+    return {};
   made->base = made->host_view_->base();
   write_garbage(made->host_view_->base(), made->size);
   if (!is_protected) return {made->base, size, made};
@@ -152,6 +175,12 @@ void ModelAllocation::release_memory(void* /*start*/) {
   quarantine.pop_front();
 }
 
+void ModelAllocation::give_back() {
+  const std::lock_guard lock(memory_mutex);
+  charge_.reset();
+  slot_.reset();
+}
+
 View& ModelAllocation::view_for(const Device& user) {
   return device_view_ && !has_all(capabilities_on(user), can::SingleAddressSpace) ? *device_view_ : *host_view_;
 }
@@ -175,7 +204,8 @@ bool ModelAllocation::take_expected_unmap(const void* pointer) {
 }
 
 // The host may write under a read-only mapping of coarse memory, and loses what it wrote, as on a discrete device.
-void ModelAllocation::map(const void* pointer, size_t length, cl_map_flags flags, MapRoute route) {
+void ModelAllocation::map(const void* pointer, size_t length, cl_map_flags flags, MapRoute route, Ticket enqueued) {
+  drop_reservations_after(enqueued);
   const std::lock_guard lock(memory_mutex);
   if (is_freed_) return;
   const size_t offset = offset_of(pointer);
@@ -211,6 +241,46 @@ void ModelAllocation::unmap(const void* pointer, MapRoute route) {
   }
   host_view_->close(mapping->window);
   mappings_.erase(std::next(mapping).base());
+}
+
+std::shared_ptr<void> ModelAllocation::reserve(const Ptr& allocation, const void* pointer, size_t length,
+                                               Reservation reservation) {
+  if (allocation == nullptr || has_all(allocation->any_capabilities_, can::Concurrent)) return nullptr;
+  // A page that also holds other bytes of the allocation stays open.
+  const size_t page = os::page_size();
+  const std::uintptr_t start = address_of(allocation->base);
+  std::uintptr_t begin = address_of(pointer);
+  std::uintptr_t end = begin + std::min(length, allocation->room_from(pointer));
+  if (begin != start) begin = (begin + page - 1) / page * page;
+  if (end != start + allocation->size) end = end / page * page;
+  if (begin >= end) return nullptr;
+
+  const Ticket ticket = next_ticket();
+  {
+    const std::lock_guard lock(memory_mutex);
+    // The host may use a mapping until its unmap runs, and that may be what the command waits for.
+    if (allocation->serial_ == 0 || !allocation->mappings_.empty() || allocation->reserved_.size() == kReservationLimit)
+      return nullptr;
+    const auto window = allocation->host_view_->open({begin - start, end - begin, reservation.leaves, false, true});
+    allocation->reserved_.push_back({ticket, window, reservation.rule});
+  }
+  return {allocation.get(), [allocation, ticket](void*) {
+            const std::lock_guard lock(memory_mutex);
+            allocation->drop_reservations(ticket, ticket);
+          }};
+}
+
+void ModelAllocation::drop_reservations_after(Ticket enqueued) {
+  const std::lock_guard lock(memory_mutex);
+  drop_reservations(enqueued + 1, std::numeric_limits<Ticket>::max());
+}
+
+void ModelAllocation::drop_reservations(Ticket first, Ticket last) {
+  std::erase_if(reserved_, [&](const Reserved& one) {
+    const bool is_dropped = first <= one.ticket && one.ticket <= last;
+    if (is_dropped) host_view_->close(one.window);
+    return is_dropped;
+  });
 }
 
 void ModelAllocation::make_undefined(const void* pointer, size_t length) {

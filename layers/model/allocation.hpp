@@ -6,7 +6,9 @@
 #include <optional>
 #include <set>
 
+#include "layers/model/budget.hpp"
 #include "layers/model/model.hpp"
+#include "layers/model/pool.hpp"
 #include "layers/model/view.hpp"
 
 namespace usvm::model {
@@ -35,6 +37,16 @@ enum class MapRoute { kPointer, kBuffer };
 // A copy, a fill or a buffer command is a transfer.
 enum class DeviceUser { kKernel, kTransfer };
 
+// Orders the calls that enqueue: a later one gets a higher ticket. No ticket is 0.
+using Ticket = std::uint64_t;
+Ticket next_ticket();
+
+// What the host may still do with bytes that a pending command uses, and the rule that forbids the rest.
+struct Reservation {
+  Protection leaves;
+  const char* rule;
+};
+
 class ModelAllocation final : public Origin {
  public:
   using Ptr = std::shared_ptr<ModelAllocation>;
@@ -62,12 +74,20 @@ class ModelAllocation final : public Origin {
 
   // These take the lock.
   void release_memory(void* start) override;
+  // After that, lets other allocations have its share of the budget, and its address if that is in the pool.
+  void give_back();
   void expect_unmap(const void* pointer);
   // False if no map of that pointer was enqueued, or all have their unmap.
   bool take_expected_unmap(const void* pointer);
-  void map(const void* pointer, size_t length, cl_map_flags flags, MapRoute route);
+  // `enqueued` is the ticket of the command that maps.
+  void map(const void* pointer, size_t length, cl_map_flags flags, MapRoute route, Ticket enqueued);
   void unmap(const void* pointer, MapRoute route);
   void make_undefined(const void* pointer, size_t length);
+  // Keeps the host off the whole pages among those bytes, for as long as the result lives. It may be null.
+  static std::shared_ptr<void> reserve(const Ptr& allocation, const void* pointer, size_t length,
+                                       Reservation reservation);
+  // For a command that lets the host or the driver use the memory, whatever was enqueued after it.
+  void drop_reservations_after(Ticket enqueued);
 
   // The caller holds the lock for all the rest.
   static const std::map<std::uint64_t, Ptr>& protected_ones();  // oldest first
@@ -95,8 +115,17 @@ class ModelAllocation final : public Origin {
     std::vector<std::uint8_t> contents;  // of a read-only mapping, which get restored
   };
 
+  struct Reserved {
+    Ticket ticket;
+    View::WindowId window;
+    const char* rule;
+  };
+
+  // The caller holds the lock.
+  void drop_reservations(Ticket first, Ticket last);
   bool place_in_pages(size_t boundary);
   bool place_on_heap(size_t boundary);
+  bool place_in_pool(size_t boundary);
   // Neither the host nor a second device can share it with a device, except at synchronization points.
   bool is_coarse() const { return !has_any(any_capabilities_, common_type::kHostAccess | can::Concurrent); }
   Limit access_flag_limit() const;
@@ -108,10 +137,13 @@ class ModelAllocation final : public Origin {
   Capabilities any_capabilities_ = 0;
   std::uint64_t serial_ = 0;
   std::unique_ptr<std::uint8_t[]> heap_;
+  std::optional<PoolSlot> slot_;
+  std::unique_ptr<Charge> charge_;
   std::optional<View> host_view_;
   std::optional<View> device_view_;  // for devices without SINGLE_ADDRESS_SPACE
   std::multiset<const void*> expected_unmaps_;
   std::vector<Mapping> mappings_;
+  std::vector<Reserved> reserved_;
   unsigned hiders_ = 0;
   bool is_freed_ = false;
 };

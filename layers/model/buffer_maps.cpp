@@ -14,6 +14,7 @@ struct ObjectMapping {
   cl_map_flags flags;
   void* pointer = nullptr;
   Region part;  // of the SVM under the object
+  Ticket enqueued = next_ticket();
 
   // Maps and unmaps, which also updates any second copy that the driver keeps of a host pointer's memory.
   cl_int visit(Queue& queue, cl_map_flags visit_flags, void*& address) const {
@@ -29,7 +30,7 @@ struct ObjectMapping {
   cl_int begin(Queue& queue) const {
     void* address = nullptr;
     if (part.allocation == nullptr) return visit(queue, flags, address);
-    part.allocation->map(part.pointer, part.size, flags, MapRoute::kBuffer);
+    part.allocation->map(part.pointer, part.size, flags, MapRoute::kBuffer, enqueued);
     return CL_SUCCESS;
   }
 
@@ -61,7 +62,8 @@ void* map_object(const Submission& call, ObjectMapping mapping, std::optional<si
   } else if (mapping.part.allocation != nullptr) {
     mapping.flags = CL_MAP_READ | CL_MAP_WRITE;  // the whole image is opened, so none of it may be lost or restored
   }
-  status = call.submit([mapping, &queue = *call.queue()](bool) { return mapping.begin(queue); });
+  status = call.submit([mapping, &queue = *call.queue()](bool) { return mapping.begin(queue); },
+                       in_whole_pages(call.device(), buffer_bytes.value_or(0), mapping.pointer));
   if (status != CL_SUCCESS) return with_status(status_out, status);
   const std::lock_guard lock(object_mappings_mutex);
   object_mappings.emplace(std::pair(mapping.memory.object.get(), mapping.pointer), mapping);
