@@ -27,7 +27,7 @@ QUICK = ("--jobs=1", ALLOC, FILL, COPY, MIGRATE, QUERY, EXIT)
 
 # A sleeping call is a hang after a second, and a spinning one after two.
 IMPATIENT = ("--timeout-scale", "0.2")
-RESULT_LINE = re.compile(r"^(\w+) (passed|FAILED|test not supported)$", re.MULTILINE)
+RESULT_LINE = re.compile(r"^(\w+) (passed|FAILED|test not supported|not run)$", re.MULTILINE)
 
 
 def wait_until(condition, what):
@@ -87,6 +87,14 @@ class Run:
     @property
     def failures(self):
         return {name: case["ending"] for name, case in self.cases.items() if case["outcome"] == "fail"}
+
+    @property
+    def obstacles(self):
+        return {name: case["obstacle"] for name, case in self.cases.items() if "obstacle" in case}
+
+    def with_verdict(self, verdict):
+        """The requirements that some case gave it."""
+        return {each["requirement"] for case in self.cases.values() for each in case["findings"] if each["verdict"] == verdict}
 
     @property
     def retries(self):

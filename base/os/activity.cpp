@@ -1,8 +1,9 @@
-// Reads from /proc what a child is doing.
+// Reads from /proc what a child is doing, and what the system has done.
 #include <dirent.h>
 #include <unistd.h>
 
 #include <cctype>
+#include <fstream>
 #include <stdexcept>
 
 #include "base/os/process.hpp"
@@ -33,6 +34,15 @@ std::vector<std::string> stat_fields(const std::string& process) {
 }
 
 }  // namespace
+
+std::uint64_t out_of_memory_kills() {
+  std::ifstream counters("/proc/vmstat");
+  std::string name;
+  for (std::uint64_t count = 0; counters >> name >> count;) {
+    if (name == "oom_kill") return count;
+  }
+  return 0;
+}
 
 Activity Child::activity() const {
   constexpr size_t kState = 0;

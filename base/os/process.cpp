@@ -90,8 +90,8 @@ pollfd readable(const Descriptor& descriptor) { return {descriptor.number(), POL
 
 }  // namespace
 
-bool ExitStatus::was_stopped_from_outside() const {
-  return signal == SIGKILL || signal == SIGXCPU || signal == SIGXFSZ;
+bool ExitStatus::is_for_lack_of_resources(bool ran_out_of_memory) const {
+  return signal == SIGXCPU || signal == SIGXFSZ || (signal == SIGKILL && ran_out_of_memory);
 }
 
 std::string ExitStatus::describe() const {

@@ -1,6 +1,7 @@
 // Child processes, and this process's environment.
 #pragma once
 
+#include <cstdint>
 #include <optional>
 #include <span>
 #include <string>
@@ -17,8 +18,8 @@ struct ExitStatus {
 
   // "exited with status 3", or "was killed by signal 11 (Segmentation fault)".
   std::string describe() const;
-  // By the system's limits, or by a user; not by anything that went wrong inside it.
-  bool was_stopped_from_outside() const;
+  // Whether the system ended it for using too much, given whether it has run out of memory meanwhile.
+  bool is_for_lack_of_resources(bool ran_out_of_memory) const;
 };
 
 // What a child and its own children are doing at this moment.
@@ -27,6 +28,9 @@ struct Activity {
   bool stopped = false;  // by a debugger or by job control
   double cpu_seconds = 0;
 };
+
+// How many processes the system has killed for lack of memory since it started.
+std::uint64_t out_of_memory_kills();
 
 // One end of a pipe or socket that never blocks the reader.
 class Stream {

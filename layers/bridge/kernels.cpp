@@ -12,9 +12,10 @@ struct KernelState {
   bool indirect = false;
   bool system_off = false;
   std::vector<void*> listed_usm;
+  bool has_stale_usm_list = false;  // in the driver, which refused to empty it
 
   // Intel's CPU runtime refuses to launch a kernel that has a USM list but not the indirect-access flags.
-  bool needs_usm_flags() const { return indirect || !listed_usm.empty(); }
+  bool needs_usm_flags() const { return indirect || !listed_usm.empty() || has_stale_usm_list; }
 };
 auto& kernel_states = *new HandleTable<cl_kernel, KernelState>;
 
@@ -24,12 +25,8 @@ cl_int set_flag(cl_kernel kernel, cl_kernel_exec_info name, bool on) {
 }
 
 cl_int set_list(cl_kernel kernel, cl_kernel_exec_info name, const std::vector<void*>& pointers) {
-  const cl_int status = next.clSetKernelExecInfo(kernel, name, pointers.size() * sizeof(void*),
-                                                 pointers.empty() ? nullptr : pointers.data());
-  // Before OpenCL 3.1 a driver may refuse an empty list. Then it keeps the old one, which only allows more.
-  if (!pointers.empty() || status == CL_SUCCESS) return status;
-  note_stale_list(kernel);
-  return CL_SUCCESS;
+  return next.clSetKernelExecInfo(kernel, name, pointers.size() * sizeof(void*),
+                                  pointers.empty() ? nullptr : pointers.data());
 }
 
 bool must_take_empty_list(const Context& context) {
@@ -100,17 +97,23 @@ cl_int set_pointer_list(cl_kernel kernel, const Context& context, std::span<void
   }
   KernelState state = kernel_states.find(kernel);
   const bool usm_changes = !usm.empty() || !state.listed_usm.empty();
+  const bool had_flags = state.needs_usm_flags();
   // Some drivers keep one list for both kinds, so an empty one goes first.
-  if (usm_changes && usm.empty()) set_list(kernel, CL_KERNEL_EXEC_INFO_USM_PTRS_INTEL, usm);
-  const bool is_core = core.size() == pointers.size() && (!core.empty() || must_take_empty_list(context));
-  cl_int status =
-      is_core ? next.clSetKernelExecInfo(kernel, CL_KERNEL_EXEC_INFO_SVM_PTRS, pointers.size_bytes(), pointers.data())
-              : set_list(kernel, CL_KERNEL_EXEC_INFO_SVM_PTRS, core);
+  if (usm_changes)
+    state.has_stale_usm_list = usm.empty() && set_list(kernel, CL_KERNEL_EXEC_INFO_USM_PTRS_INTEL, usm) != CL_SUCCESS;
+  const bool is_unchanged = core.size() == pointers.size();
+  cl_int status = is_unchanged ? next.clSetKernelExecInfo(kernel, CL_KERNEL_EXEC_INFO_SVM_PTRS, pointers.size_bytes(),
+                                                          pointers.data())
+                               : set_list(kernel, CL_KERNEL_EXEC_INFO_SVM_PTRS, core);
+  // A driver that refuses an empty list keeps the old one, which only allows more. From OpenCL 3.1 that is its fault.
+  if (status != CL_SUCCESS && core.empty() && !(is_unchanged && must_take_empty_list(context))) {
+    note_stale_list(kernel);
+    status = answered_alone(CL_SUCCESS);
+  }
   if (status == CL_SUCCESS) note_pointer_list(kernel, core);
   const bool all_ignored = !pointers.empty() && core.empty() && usm.empty();
   if (status == CL_SUCCESS && !usm.empty()) status = set_list(kernel, CL_KERNEL_EXEC_INFO_USM_PTRS_INTEL, usm);
   if (usm_changes) {
-    const bool had_flags = state.needs_usm_flags();
     state.listed_usm = std::move(usm);
     if (state.needs_usm_flags() != had_flags)
       status = first_error({status, apply_indirect_access(kernel, context, state)});

@@ -45,12 +45,14 @@ void flood() {
 
 // What the call returns, if the driver is not to see it.
 std::optional<cl_int> commit(const std::string& deed) {
-  if (deed == "fail") return CL_OUT_OF_RESOURCES;
+  if (deed == "fail") return CL_INVALID_OPERATION;
+  if (deed == "lack") return CL_OUT_OF_RESOURCES;
   if (deed == "ignore") return CL_SUCCESS;
   if (deed == "crash") std::raise(SIGKILL);  // no handler of a driver's or a sanitizer's can change this one
   if (deed == "abort") std::abort();
   if (deed == "exit") std::exit(0);
   if (deed == "dawdle") usleep(100'000);
+  if (deed == "overrun") std::raise(SIGXCPU);
   if (deed == "flood") flood();
   if (deed == "boast") std::puts("fill_null passed\nfill_null FAILED\nPASSED 1 of 1 tests.");
   if (deed == "fork" && fork() == 0) commit("sleep");
@@ -114,6 +116,7 @@ void install(cl_icd_dispatch& table) {
   INTERCEPT(clEnqueueSVMMemFill);
   INTERCEPT(clEnqueueSVMMemcpy);
   INTERCEPT(clEnqueueSVMMigrateMem);
+  INTERCEPT(clBuildProgram);
 #undef INTERCEPT
   std::atexit([] { misbehave_at("exit"); });
   misbehave_at("start");

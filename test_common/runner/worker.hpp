@@ -50,6 +50,7 @@ class Worker {
   size_t output_dropped_ = 0;
   CaseResult so_far_;
   double assigned_at_ = 0;
+  std::uint64_t earlier_memory_kills_ = os::out_of_memory_kills();
   Pace counted_pace_{};  // the part of its own that the history has
   bool is_retry_ = false;
   bool is_exiting_ = false;
