@@ -61,24 +61,20 @@ CHEAP: dict[str, list[Any]] = {
     "pools_up_to": [4 * KIB, 16 * KIB, 256 * KIB],
     "max_work_group_size": [1, 1, 3, 8],
     "runs": ["in_wait", "in_flush", "in_enqueue"],
-} | {
-    name: [True]
-    for name in (
-        "embedded",
-        "one_compute_unit",
-        "no_images",
-        "no_out_of_order",
-        "no_int64",
-        "minimal_language",
-        "work_group_atomics",
-        "one_kernel_at_a_time",
-        "callbacks_in_call",
-        "never_running",
-        "failure_ends_queue",
-        "other_errors",
-        "no_images_on_svm",
-        "no_suggestion_with_access",
-    )
+    "embedded": [True],
+    "one_compute_unit": [True],
+    "no_images": [True],
+    "no_out_of_order": [True],
+    "no_int64": [True],
+    "minimal_language": [True],
+    "work_group_atomics": [True],
+    "one_kernel_at_a_time": [True],
+    "callbacks_in_call": [True],
+    "never_running": [True],
+    "failure_ends_queue": [True],
+    "other_errors": [True],
+    "no_images_on_svm": [True],
+    "no_suggestion_with_access": [True],
 }
 WAYS = SLOW | SHORT | CHEAP | {"old_edition": [True]}
 SHOWN_COMPLAINTS = 20
