@@ -1,5 +1,6 @@
 """The bridge and the model: runs selftest/layers under each of them, and the suite on the models."""
 
+import itertools
 import json
 import sys
 import unittest
@@ -70,6 +71,15 @@ class Model(LayerTestCase):
 
     def test_is_strict(self):
         self.assert_tests_pass("Model.*:ModelWith*", MODEL, USVM_MODEL=SOURCE / "selftest/layers/strictness.json")
+
+    def test_each_awkward_way_takes_effect_on_each_driver(self):
+        # A process reads one model file, and each of these suites writes its own.
+        listing = run(TESTS, "--gtest_filter=Awkward*", "--gtest_list_tests").stdout
+        suites = [line for line in listing.splitlines() if line.startswith("Awkward")]
+        self.assertTrue(suites)
+        for driver, suite in itertools.product(CPU_DRIVERS, suites):
+            with self.subTest(driver=driver, suite=suite):
+                self.assert_tests_pass(f"{suite}*", MODEL, driver=driver)
 
     def test_a_bad_file_leaves_no_platform(self):
         model = self.write_model(types=[["DEVICE_RED"]])

@@ -50,8 +50,18 @@ TEST(ModelFile, DerivesWhatIsLeftOut) {
   EXPECT_FALSE(file.devices[2].has_extension());
 }
 
+TEST(ModelFile, ReadsTheAwkwardWaysOfEachDevice) {
+  const auto file = model_from(R"({"devices": [
+      {"types": [], "awkward": {"Frees": " LATE", "embedded": true, "max_allocation": 1048576, "runs": null}}, {"types": []}]})");
+  EXPECT_EQ(file.devices[0].awkward.frees, model::Awkward::Frees::kLate);
+  EXPECT_EQ(file.devices[0].awkward.global_memory, 4U << 20);
+  EXPECT_EQ(file.devices[1].awkward.frees, model::Awkward::Frees::kAtOnce);
+  EXPECT_FALSE(file.is_embedded());
+}
+
 TEST(ModelFile, NamesTheFileAndTheCause) {
   auto device = [](const std::string& members) { return R"({"devices": [{)" + members + "}]}"; };
+  auto awkward = [&](const std::string& ways) { return device(R"("types": [[9]], "awkward": )" + ways); };
   const std::pair<std::string, std::string> cases[] = {
       {"", "parse error"},
       {std::string(500'000, '[') + std::string(500'000, ']'), "expected an object, found an array"},
@@ -74,6 +84,24 @@ TEST(ModelFile, NamesTheFileAndTheCause) {
       {device(R"("types": [], "core": ["COARSE_GRAIN_BUFFER", "ATOMICS"])"), "ATOMICS"},
       {device(R"("types": [], "core": ["COARSE_GRAIN_BUFFER"], "version": "1.2")"), "1.2 device"},
       {device(R"("types": [], "version": "4.0")"), R"(not "4.0")"},
+      {awkward("[]"), "device 0: awkward: expected an object"},
+      {awkward(R"({"slow": true})"), R"(awkward: unknown key "slow"; the keys are)"},
+      {awkward(R"({"fails_every": -1})"), R"("fails_every" must be a whole number)"},
+      {awkward(R"({"call_delay_us": 1.5})"), "not 1.5"},
+      {awkward(R"({"build_delay_us": 18446744073709551615})"), "from 0 to 3600000000"},
+      {awkward(R"({"embedded": 1})"), "true or false, not 1"},
+      {awkward(R"({"frees": "never"})"), R"(one of at_once, late, blocking, not "never")"},
+      {awkward(R"({"failing_calls": "all"})"), R"(needs "fails_every")"},
+      {awkward(R"({"page_size": 5000})"), "power of two"},
+      {awkward(R"({"max_allocation": 1048576})"), "at least 32 MiB"},
+      {awkward(R"({"global_memory": 1048576})"), "must hold the largest allocation"},
+      {awkward(R"({"max_allocation": 33554432, "global_memory": 1073741824})"), "a quarter"},
+      {awkward(R"({"no_compiler": true})"), R"(needs "embedded")"},
+      {awkward(R"({"no_int64": true})"), R"(needs "embedded")"},
+      {device(R"("types": [], "version": "2.0", "awkward": {"minimal_language": true})"), "needs OpenCL 3.0"},
+      {device(R"("types": [], "awkward": {"frees": "blocking"})"), "only on a device with the extension"},
+      {R"({"devices": [{"types": []}, {"types": [], "awkward": {"embedded": true, "no_compiler": true}}]})",
+       "on every device"},
   };
   for (const auto& [text, cause] : cases) {
     const std::string complaint = complaint_about(text);
