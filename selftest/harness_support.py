@@ -94,7 +94,12 @@ class Run:
 
     def with_verdict(self, verdict):
         """The requirements that some case gave it."""
-        return {each["requirement"] for case in self.cases.values() for each in case["findings"] if each["verdict"] == verdict}
+        return {
+            each["requirement"]
+            for case in self.cases.values()
+            for each in case["findings"]
+            if each["verdict"] == verdict
+        }
 
     @property
     def retries(self):

@@ -100,6 +100,26 @@ Effect keep_waits(cl_uint count) {
 
 Effect return_early() { return BEFORE(c.blocking = CL_FALSE); }
 
+constexpr std::chrono::milliseconds kSlowness(4);
+
+Effect return_early_but_slowly() {
+  return INSTEAD(return_early()(c); next.clFlush(c.queue); std::this_thread::sleep_for(kSlowness));
+}
+
+Effect drop_waits_but_slowly() {
+  return Effect([](Call& call) {
+    cl_event delay = next.clCreateUserEvent(call.context, nullptr);
+    call.wait_count = 1;
+    call.wait_list = &delay;
+    call.run();
+    std::thread([delay] {
+      std::this_thread::sleep_for(kSlowness);
+      next.clSetUserEventStatus(delay, CL_COMPLETE);
+      next.clReleaseEvent(delay);
+    }).detach();
+  });
+}
+
 Effect jump_the_queue() {
   return Effect([](Call& call) {
     Call early = call;

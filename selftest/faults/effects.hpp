@@ -41,6 +41,9 @@ Effect drop_waits();
 // Keeps so many events from the start of the wait list.
 Effect keep_waits(cl_uint count);
 Effect return_early();
+// These two take some milliseconds first, which is longer than a fast device is given.
+Effect return_early_but_slowly();
+Effect drop_waits_but_slowly();
 // Takes effect at once, on another queue. Its event still waits as it should.
 Effect jump_the_queue();
 

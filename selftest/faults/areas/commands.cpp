@@ -29,6 +29,7 @@ const Faults command_faults = {
     {"enqueue.waits/copy-to-device-type-does-not", kAnywhere, moving(Copy) && held_back && !blocking && of(Device),
      jump_the_queue()},
     {"enqueue.waits/fill-does-not", kAnywhere, moving(Fill) && held_back, jump_the_queue()},
+    {"enqueue.waits/slow-migration-does-not", kAnywhere, on(Migrate) && held_back, drop_waits_but_slowly()},
     {"enqueue.waits/free-does-not", kAnywhere, on(EnqueueFree) && held_back, jump_the_queue()},
     {"enqueue.waits/unmap-completes-early", kAnywhere, on(Unmap) && held_back, drop_waits()},
     {"enqueue.waits/map-of-fine-memory-completes-early", kAnywhere, on(Map) && held_back&& of(kAnyFine), drop_waits()},

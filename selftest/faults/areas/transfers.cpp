@@ -110,6 +110,8 @@ const Faults copy_faults = {
     {"memcpy.completion/blocking-with-event-returns-early", kStrict, copying&& blocking&& with_event, return_early()},
     {"memcpy.completion/blocking-above-1-MiB-returns-early", kStrict, copying&& blocking&& size_above(MiB),
      return_early()},
+    {"memcpy.completion/slow-blocking-copy-returns-early", kAnywhere,
+     copying&& blocking&& from(Plain) && of(Plain) && busy_queue, return_early_but_slowly()},
     {"memcpy.completion/event-completes-before-the-download", kAnywhere,
      copying && !blocking && with_event && of(Plain) && from(Device), INSTEAD(download_to_staging(c))},
     {"memcpy.null-dst/accepted", kAnywhere, on(Copy) && null_pointer && !zero_size && from(Device), ignore()},
