@@ -31,8 +31,21 @@ std::string redefinition(std::string_view name, std::string_view meaning) {
 // The compiler's message about the undeclared word says what is wrong.
 std::string removal(std::string_view name) { return redefinition(name, formatted("this_device_lacks_{}", name)); }
 
-// A load and a store are atomic within a work-group, because a CPU runs its work-items on one thread. The function
-// must stay a function, or vector lanes would all load before any stores. The pause lets other groups come between.
+// A load and a store are atomic within a work-group, because a CPU runs its work-items on one thread. Neighbours take
+// turns, or the lanes of a vector would all load before any stores. The pause lets other work-groups come between.
+constexpr std::string_view kInGroupFunction = R"(
+static T __attribute__((overloadable)) usvm_in_group_{0}(volatile {1} T* cell{2}) {{
+  T old = 0;
+  for (volatile uint turn = 0; turn < 32; ++turn) {{
+    if (turn != (get_local_id(0) + get_local_id(1) + get_local_id(2)) % 32) continue;
+    old = *cell;
+    for (volatile uint pause = 0; pause < 8; ++pause) {{}}
+    *cell = {3};
+  }}
+  return old;
+}}
+)";
+
 std::string work_group_atomic_functions(bool has_int64) {
   struct Operation {
     std::string_view name;
@@ -57,12 +70,7 @@ std::string work_group_atomic_functions(bool has_int64) {
     if (name == "xchg") types.emplace_back("float");
     for (std::string_view type : types) {
       for (std::string_view space : {"global", "local"}) {
-        text += replaced(
-            formatted("static T __attribute__((overloadable, noinline)) usvm_in_group_{}(volatile {} T* cell{}) "
-                      "{{ T old = *cell; for (volatile int turn = 0; turn < 8; ++turn) {{}} "
-                      "*cell = {}; return old; }}\n",
-                      name, space, parameters, result),
-            "T", type);
+        text += replaced(formatted(kInGroupFunction, name, space, parameters, result), "T", type);
       }
     }
     for (std::string_view family : {"atomic_", "atom_"}) {

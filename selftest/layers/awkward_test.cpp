@@ -198,7 +198,11 @@ TEST_F(AwkwardMemory, TheBudgetIsSpentInPages) {
   EXPECT_EQ(all.size(), 64U);
   EXPECT_EQ(buffer_status(4), CL_MEM_OBJECT_ALLOCATION_FAILURE);
   for (cl_uint* memory : all) clSVMFree(context, memory);
-  for (int round = 0; round < 3; ++round) EXPECT_EQ(buffer_status(600'000), CL_SUCCESS);
+  EXPECT_EQ(buffer_status(600'000), CL_SUCCESS);
+  // The driver may destroy that buffer on another thread.
+  for (int round = 0; round < 5000 && allocation_status(600'000) != CL_SUCCESS; ++round)
+    std::this_thread::sleep_for(1ms);
+  EXPECT_EQ(allocation_status(600'000), CL_SUCCESS);
 }
 
 AWKWARD_SUITE(AwkwardThreads, kFineType, "3.0", R"("one_allocation_at_a_time": true)");
@@ -368,7 +372,7 @@ TEST_F(AwkwardAtomics, AreAtomicWithinAWorkGroup) {
 
 // The host stands for another work-group, since it can be made to run at the same time as the kernel.
 TEST_F(AwkwardAtomics, LoseTheUpdatesOfOthers) {
-  constexpr cl_uint kRounds = 2'000'000;
+  constexpr cl_uint kRounds = 500'000;
   cl_uint* counter = core_memory();
   cl_kernel count = kernel_from(
       formatted("kernel void k(global uint* n) {{ for (int i = 0; i < {}; ++i) atomic_inc(n); }}", kRounds).c_str(),

@@ -120,20 +120,18 @@ TEST_F(Extension, AnEnqueuedFreeEndsTheRecordWhenItRuns) {
   }
 }
 
-TEST_F(Extension, AFreeCallbackGetsTheWholeListAndMayFree) {
+TEST_F(Extension, AFreeCallbackGetsTheWholeListAndOwnsIt) {
   for (cl_uint type = 0; type < types.size(); ++type) {
     std::vector<void*> list = {nullptr, allocate(type)};
-    struct Seen {
-      cl_context context;
-      std::vector<void*> list;
-    } seen{context, {}};
+    std::vector<void*> seen;
     auto note = [](cl_command_queue, cl_uint count, void** pointers, void* data) {
-      static_cast<Seen*>(data)->list.assign(pointers, pointers + count);
-      clSVMFree(static_cast<Seen*>(data)->context, pointers[1]);
+      static_cast<std::vector<void*>*>(data)->assign(pointers, pointers + count);
     };
     ASSERT_CL(clEnqueueSVMFree(queue, 2, list.data(), note, &seen, 0, nullptr, nullptr));
     clFinish(queue);
-    EXPECT_EQ(seen.list, list);
+    EXPECT_EQ(seen, list);
+    EXPECT_EQ(reported_size(list[1]), kSize);
+    clSVMFree(context, list[1]);
     EXPECT_EQ(reported_size(list[1]), 0U);
   }
 }
@@ -189,6 +187,19 @@ TEST_F(Bridge, CountsOnlyTheCallsThatItAnswersAlone) {
     EXPECT_EQ(alone_in([&] { allocate(type, 0, 0); }), 1U);
     EXPECT_EQ(alone_in([&] { clEnqueueSVMMemcpy(queue, CL_TRUE, memory, memory, 0, 0, nullptr, nullptr); }), 1U);
     EXPECT_EQ(alone_in([&] { std::jthread([&] { reported_size(memory); }); }), 0U);
+  }
+}
+
+// The draft lets this deadlock, but programs written for core do it.
+TEST_F(Bridge, AFreeCallbackMayFree) {
+  for (cl_uint type = 0; type < types.size(); ++type) {
+    void* pointer = allocate(type);
+    auto free_it = [](cl_command_queue, cl_uint, void** pointers, void* owner) {
+      clSVMFree(static_cast<cl_context>(owner), *pointers);
+    };
+    ASSERT_CL(clEnqueueSVMFree(queue, 1, &pointer, free_it, context, 0, nullptr, nullptr));
+    clFinish(queue);
+    EXPECT_EQ(reported_size(pointer), 0U);
   }
 }
 
