@@ -278,7 +278,7 @@ DeviceDescription read_device(const Json& object) {
   }
   device.core = core != nullptr ? read_core(list(core, "core", kTypeLimit), device.version) : default_core(device);
   device.atom_sizes = read_atom_sizes(atom_size, device);
-  if (awkward != nullptr) device.awkward = at("awkward", [&] { return read_awkward(*awkward, device); });
+  if (const Json* ways = awkward) device.awkward = at("awkward", [&] { return read_awkward(*ways, device); });
   return device;
 }
 
