@@ -204,7 +204,7 @@ def complaints_about_case(case: dict[str, Any], may_leave_out: bool) -> list[str
         for finding in case["findings"]
         if finding["verdict"] in unwanted
     ]
-    if case["outcome"] == "fail" or (case["outcome"] == "not-run" and not may_leave_out):
+    if case["outcome"] == "fail" or ("obstacle" in case and not may_leave_out):
         cause = case["output"] if case["ending"] == "illegal-access" else case.get("reason", "")
         return complaints or [f"{case['name']}: {case['outcome']}, {case['ending']}: {first_line(cause)}"]
     return complaints

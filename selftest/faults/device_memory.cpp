@@ -118,7 +118,7 @@ void launch_on_copy(Call& call, size_t block) {
   point_at(allocation.base);
   steps.on_host([&allocation, staged, block] {
     merge_blocks(allocation, staged, block);
-    next.clSVMFree(allocation.context, staged);
+    free_as_driver(allocation.context, staged);
   });
 }
 

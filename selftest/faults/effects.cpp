@@ -123,13 +123,14 @@ Effect drop_waits_but_slowly() {
 Effect jump_the_queue() {
   return Effect([](Call& call) {
     Call early = call;
+    // It is never released, since the model forbids that while a user event is pending.
     early.queue = next.clCreateCommandQueue(call.context, call.device, 0, nullptr);
     early.wait_count = 0;
     early.wait_list = nullptr;
     early.event = nullptr;
     early.run();
     next.clFinish(early.queue);
-    next.clReleaseCommandQueue(early.queue);
+    
     call.status = early.status;
     if (call.succeeded() && (call.event != nullptr || call.wait_count != 0)) Sequence(call).marker();
   });

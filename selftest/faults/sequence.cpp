@@ -1,6 +1,7 @@
 #include "selftest/faults/sequence.hpp"
 
 #include <memory>
+#include <thread>
 
 #include "layers/extension/handle_table.hpp"
 
@@ -34,6 +35,8 @@ void label_event(cl_event event, cl_command_type type) {
 }
 
 cl_command_type label_of(cl_event event) { return event_labels.find(event); }
+
+void free_as_driver(cl_context context, void* pointer) { std::thread(next.clSVMFree, context, pointer).join(); }
 
 Sequence::~Sequence() {
   if (status_ == CL_SUCCESS && call_.blocking) status_ = next.clWaitForEvents(1, &last_);
@@ -90,7 +93,7 @@ void Sequence::on_host(std::function<void()> task) {
   void* token = next.clSVMAlloc(call_.context, CL_MEM_READ_WRITE, 1, 0);
   auto* kept = new std::function<void()>([task = std::move(task), token, context = call_.context] {
     task();
-    next.clSVMFree(context, token);
+    free_as_driver(context, token);
   });
   const FreeCallback perform = [](cl_command_queue, cl_uint, void**, void* data) {
     (*std::unique_ptr<std::function<void()>>(static_cast<std::function<void()>*>(data)))();

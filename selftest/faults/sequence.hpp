@@ -34,5 +34,7 @@ class Sequence {
 void label_event(cl_event event, cl_command_type type);
 // 0 if it has none.
 cl_command_type label_of(cl_event event);
+// A driver may free memory inside a callback, but the model forbids that to a program.
+void free_as_driver(cl_context context, void* pointer);
 
 }  // namespace usvm::faults

@@ -166,7 +166,7 @@ void report_code(Blame blame, std::initializer_list<cl_int> allowed, cl_int actu
     std::string none;
     return formatted("{} gave {}", diagnose(progress(), check, none).function, error_name(actual));
   };
-  if (!blame.is_binding()) fail_setup_at(check, what_it_gave());
+  if (!blame.is_binding() && !(blame.is_set_up() && is_shortage(actual))) fail_setup_at(check, what_it_gave());
   if (!is_shortage(actual))
     return violate(blame.id(), check, formatted("expected {}, actual {}", expected, error_name(actual)));
   const std::string obstacle = "lack of resources: " + what_it_gave();

@@ -29,7 +29,7 @@ Effect tampering(void (*tamper)(Handover&)) {
     change(handover);
     if (handover.callback != nullptr)
       return handover.callback(handover.queue, handover.count, handover.pointers, handover.user_data);
-    for (void* pointer : std::span(handover.pointers, handover.count)) next.clSVMFree(handover.context, pointer);
+    for (void* pointer : std::span(handover.pointers, handover.count)) free_as_driver(handover.context, pointer);
   };
   return LOCAL_BEFORE(c.user_data = new Kept({c.context, c.queue, c.count, nullptr, c.user_data, c.pointers,
                                               reinterpret_cast<FreeCallback>(c.callback)},
@@ -66,7 +66,7 @@ const Faults enqueued_free_faults = {
     {"enqfree.callback/called-twice", kAnywhere, calling_back,
      tampering([](Handover& given) { given.callback(given.queue, 0, given.pointers, given.user_data); })},
     {"enqfree.callback-owns/freed-first", kAnywhere, calling_back&& using_memory(of(Shared)),
-     tampering([](Handover& given) { next.clSVMFree(given.context, given.pointers[0]); })},
+     tampering([](Handover& given) { free_as_driver(given.context, given.pointers[0]); })},
     {"enqfree.list-copied/callback-gets-callers-array", kStrict, calling_back,
      tampering([](Handover& given) { given.pointers = given.callers_array; })},
     {"enqfree.list-copied/array-read-late", kStrict, freeing&& held_back, tampering(reread_array)},
