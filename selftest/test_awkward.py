@@ -61,8 +61,16 @@ class LackOfResources(AwkwardCase):
         self.assert_not_run(run, "fill_errors__coarse")
         self.assertIn("in place of CL_INVALID_VALUE", run.stdout)
 
-    def test_so_is_a_worker_that_the_system_stops(self):
-        self.assert_not_run(self.suite("--bridge", *QUICK, unruly="overrun clEnqueueSVMMemFill", status=1), FILL)
+    def test_so_is_a_worker_that_dies_at_a_limit_of_the_system(self):
+        for deed in ("overrun", "starve"):
+            with self.subTest(deed):
+                self.assert_not_run(
+                    self.suite("--bridge", *QUICK, unruly=f"{deed} clEnqueueSVMMemFill", status=1), FILL
+                )
+
+    def test_so_are_the_cases_for_which_the_driver_cannot_start(self):
+        run = self.suite("--bridge", *QUICK, unruly="starve start later; starve clSVMAlloc", status=1)
+        self.assert_not_run(run, *run.header["cases"])
 
     def test_so_is_a_thread_that_cannot_start(self):
         source, library = self.folder / "no_threads.c", self.folder / "no_threads.so"

@@ -38,8 +38,14 @@ class Gate(support.TestCase):
     def test_debians_pocl(self):
         self.check("default", "pocl-3.1.txt", "Portable Computing Language 3.1")
 
+    def test_pocl_6(self):
+        self.check("pocl-6.0", "pocl-6.0.txt", "Portable Computing Language 6.0")
+
     def test_pocl_7(self):
         self.check("pocl-7.1", "pocl-7.1.txt", "Portable Computing Language 7.1")
+
+    def test_intel_2024(self):
+        self.check("intel-2024", "intel-cpu-2024.txt", "2024.")
 
     def test_intel(self):
         self.check("intel", "intel-cpu.txt", "2026.")

@@ -17,7 +17,7 @@ from usvm_build import catalogue  # noqa: E402
 
 ROWS = catalogue.load().requirements
 # What no model has. Of these, docs/coverage.md says which real driver runs each.
-BEYOND_THE_MODELS = ("cmdbuf.", "buffer.device-address-ext", "execinfo.program-scope-pointer", "type.macros")
+BEYOND_THE_MODELS = ("cmdbuf.", "buffer.device-address-ext", "execinfo.program-scope-pointer")
 # A race can stay inconclusive on a loaded machine.
 CHECKED = ("holds", "inconclusive")
 

@@ -1,6 +1,8 @@
 #include "base/os/backtrace.hpp"
 
 #include <dlfcn.h>
+#include <sys/mman.h>
+#include <unistd.h>
 #include <unwind.h>
 
 #include <atomic>
@@ -13,6 +15,7 @@ namespace {
 
 constexpr int kMostFrames = 40;
 std::span<char> report;
+std::atomic<bool>* shortage_flag;
 std::atomic_flag has_crashed;
 struct sigaction displaced[NSIG];
 
@@ -34,10 +37,23 @@ _Unwind_Reason_Code add_frame(_Unwind_Context* context, void* counter) {
   return ++number < kMostFrames && library.dli_fbase != own.dli_fbase ? _URC_NO_REASON : _URC_END_OF_STACK;
 }
 
+// Drivers often abort when the system refuses them a thread, a process or memory.
+bool is_system_exhausted() {
+  constexpr size_t kLittleMemory = size_t{64} << 20;
+  if (mmap(nullptr, kLittleMemory, PROT_READ | PROT_WRITE, MAP_ANONYMOUS | MAP_PRIVATE, -1, 0) == MAP_FAILED)
+    return true;
+  const pid_t child = vfork();  // NOLINT(clang-analyzer-security.insecureAPI.vfork): fork would take the heap's locks
+  if (child == 0) _exit(0);
+  return child < 0;
+}
+
 void on_crash(int number, siginfo_t* signal, void*) {
   sigaction(number, &displaced[number], nullptr);
   int frames = 0;
-  if (!has_crashed.test_and_set()) _Unwind_Backtrace(add_frame, &frames);
+  if (!has_crashed.test_and_set()) {
+    *shortage_flag = is_system_exhausted();
+    _Unwind_Backtrace(add_frame, &frames);
+  }
   if (signal->si_code <= 0) raise(number);  // a faulting instruction runs again by itself
 }
 
@@ -52,8 +68,9 @@ void install_handler(int number) {
 
 }  // namespace
 
-void write_backtrace_on_crash(std::span<char> text) {
+void write_backtrace_on_crash(std::span<char> text, std::atomic<bool>& was_exhausted) {
   report = text;
+  shortage_flag = &was_exhausted;
   static char spare_stack[1 << 16];  // for a stack that has overflowed
   const stack_t stack{spare_stack, 0, sizeof spare_stack};
   sigaltstack(&stack, nullptr);

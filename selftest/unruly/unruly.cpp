@@ -5,6 +5,7 @@
 //   WHEN   "once" in the whole run, or every time but that one, "later"; both need the file name USVM_UNRULY_MARK.
 //          Or "then": only after another rule has struck in this process.
 #include <fcntl.h>
+#include <sys/resource.h>
 #include <unistd.h>
 
 #include <atomic>
@@ -49,7 +50,11 @@ std::optional<cl_int> commit(const std::string& deed) {
   if (deed == "lack") return CL_OUT_OF_RESOURCES;
   if (deed == "ignore") return CL_SUCCESS;
   if (deed == "crash") std::raise(SIGKILL);  // no handler of a driver's or a sanitizer's can change this one
-  if (deed == "abort") std::abort();
+  if (deed == "starve") {
+    const rlimit none{};
+    setrlimit(RLIMIT_AS, &none);
+  }
+  if (deed == "abort" || deed == "starve") std::abort();
   if (deed == "exit") std::exit(0);
   if (deed == "dawdle") usleep(100'000);
   if (deed == "overrun") std::raise(SIGXCPU);

@@ -73,7 +73,8 @@ struct Progress {
   SharedText<8192> type_labels;  // by index, with spaces between
   FailedCheck failed_check;      // the latest
   char backtrace[8192];
-  alignas(8) char test_state[128 << 10];  // for a test with a Supervision of its own
+  std::atomic<bool> was_system_exhausted;  // at a crash
+  alignas(8) char test_state[128 << 10];   // for a test with a Supervision of its own
   CallLog log;
 };
 

@@ -68,7 +68,7 @@ CaseResult execute(const Case& planned) {
 void serve(const Options& options, os::ParentLine supervisor) {
   supervisor.receive();
   share_progress(*static_cast<Progress*>(supervisor.shared_memory()));
-  os::write_backtrace_on_crash(progress().backtrace);
+  os::write_backtrace_on_crash(progress().backtrace, progress().was_system_exhausted);
   settings() = options.settings;
   settings().seed = progress().orders.seed;
   settings().few_cases = progress().orders.few_cases;

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "base/text.hpp"
+#include "test_common/check/recorder.hpp"
 
 namespace usvm {
 namespace {
@@ -136,6 +137,8 @@ void Supervisor::begin_job(Slot& slot) {
     CaseResult unstarted = planned.blank_result();
     unstarted.outcome = Outcome::Fail;
     if (failed_start_) {
+      unstarted.outcome = failed_start_->outcome;
+      unstarted.obstacle = failed_start_->obstacle;
       unstarted.ending = failed_start_->ending;
       unstarted.reason = failed_start_->reason;
       unstarted.output = failed_start_->output;
@@ -143,8 +146,12 @@ void Supervisor::begin_job(Slot& slot) {
       failed_start_.reset();
       finish_job(slot, unstarted);
     } else if (const char* why = reason_not_to_try(slot)) {
-      unstarted.ending = Ending::SetupFailed;
-      unstarted.reason = why;
+      if (!slot.worker && !start_obstacle_.empty()) {
+        give_up(unstarted, start_obstacle_);
+      } else {
+        unstarted.ending = Ending::SetupFailed;
+        unstarted.reason = why;
+      }
       if (!slot.running->is_retry) listener_.on_result(unstarted);
       slot.running.reset();
     } else {
@@ -188,6 +195,7 @@ void Supervisor::finish_job(Slot& slot, CaseResult result) {
 
   if (slot.worker->device()) failed_starts_in_a_row_ = 0;
   if (!slot.worker->device()) ++failed_starts_in_a_row_;
+  start_obstacle_ = slot.worker->device() ? "" : result.obstacle;
   const Stage stage = job.planned->test->scope.stage;
   // A command that lacked resources may leave its context unfit for more.
   const bool is_spent =

@@ -66,6 +66,7 @@ class Supervisor {
   std::map<const Test*, int> deaths_;
   std::optional<CaseResult> failed_start_;  // the first, until a case is charged with it
   int failed_starts_in_a_row_ = 0;
+  std::string start_obstacle_;  // behind the latest of those, if it was no fault
   int setup_hangs_in_a_row_ = 0;
   bool may_steal_ = true;
 };

@@ -125,9 +125,10 @@ std::optional<CaseResult> Worker::update() {
   if (status->code == kIllegalAccessStatus && device_ && device_->provider == Provider::Model) {
     return end(Ending::IllegalAccess, "the model caught an illegal access");
   }
-  if (status->is_for_lack_of_resources(os::out_of_memory_kills() > earlier_memory_kills_)) {
+  if (progress_.was_system_exhausted ||
+      status->is_for_lack_of_resources(os::out_of_memory_kills() > earlier_memory_kills_)) {
     has_ended_ = true;
-    give_up(so_far_, formatted("lack of resources: the worker {}", status->describe()));
+    give_up(so_far_, formatted("lack of resources: the system reached a limit, and the worker {}", status->describe()));
     return with_output(std::move(so_far_));
   }
   if (!is_exiting_ || status->code != 0 || status->signal != 0)
