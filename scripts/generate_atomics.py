@@ -7,7 +7,8 @@ from pathlib import Path
 from usvm_build.catalogue import read_ini
 from usvm_build.cxx import literal, write_generated
 
-ORDER_AND_SCOPE = "memory_order_relaxed, memory_scope_device"
+# In order of preference. "group" is the modern functions at work-group scope, which is all that the legacy ones have.
+FAMILIES = ("modern", "legacy", "group")
 
 
 @dataclass(frozen=True)
@@ -23,15 +24,23 @@ class Operation:
 
 @dataclass(frozen=True)
 class Variant:
-    """One kernel: the operations of one width that come with one extension, in one dialect."""
+    """One kernel: the operations of one width that come with one extension, in one family of functions."""
 
-    modern: bool
+    family: str
     bits: int
     extended: bool
 
     @property
+    def modern(self) -> bool:
+        return self.family != "legacy"
+
+    @property
+    def spans_groups(self) -> bool:
+        return self.family == "modern"
+
+    @property
     def name(self) -> str:
-        return f"atomics_{'modern' if self.modern else 'legacy'}_{self.bits}{'_extended' * self.extended}"
+        return f"atomics_{self.family}_{self.bits}{'_extended' * self.extended}"
 
     @property
     def extensions(self) -> list[str]:
@@ -42,7 +51,8 @@ class Variant:
     @property
     def needs(self) -> str:
         features = {"base": "int64_atomics", "extended": "int64_extended_atomics"}
-        return " ".join(["modern_c", "device_scope"] * self.modern + [features[name] for name in self.extensions])
+        language = {"modern": ["modern_c", "device_scope"], "legacy": [], "group": ["modern_c", "!device_scope"]}
+        return " ".join(language[self.family] + [features[name] for name in self.extensions])
 
     def takes(self, operation: Operation) -> bool:
         in_dialect = bool(operation.modern) or not self.modern
@@ -52,13 +62,14 @@ class Variant:
 def statement(variant: Variant, operation: Operation, index: int) -> str:
     scalar = ("" if operation.signed else "u") + ("int" if variant.bits == 32 else "long")
     cell = f"volatile global {'atomic_' * variant.modern}{scalar}*"
+    order = f"memory_order_relaxed, memory_scope_{'device' if variant.spans_groups else 'work_group'}"
     if not variant.modern:
         call = f"*slot = {'atomic' if variant.bits == 32 else 'atom'}_{operation.legacy};"
     elif "compare" in operation.modern:
-        orders = f"memory_order_relaxed, {ORDER_AND_SCOPE}"
+        orders = f"memory_order_relaxed, {order}"
         call = f"{scalar} old = operand & 3; {operation.modern}(cell, &old, operand >> 2 & 3, {orders}); *slot = old;"
     else:
-        call = f"*slot = {operation.modern}(cell, operand, {ORDER_AND_SCOPE});"
+        call = f"*slot = {operation.modern}(cell, operand, {order});"
     return (
         f"  {{\n    {cell} cell = ({cell})(cells + {index});\n"
         f"    global {scalar}* slot = (global {scalar}*)(slots + {index} * get_global_size(0) + get_global_id(0));\n"
@@ -73,10 +84,12 @@ def kernel(variant: Variant, operations: list[Operation]) -> str:
     return (
         "// dialect: modern\n" * variant.modern
         + f"// needs: {needs}\n"
+        + "// batched: no\n" * (variant.family == "group")
         + "".join(f"#pragma OPENCL EXTENSION cl_khr_int64_{name}_atomics : enable\n" for name in variant.extensions)
         + "// Each work-item applies each operation to its cell, and swaps its operand for the value it found.\n"
         + "__attribute__((vec_type_hint(uint4)))\n"
         + f"kernel void {variant.name}(global {word}* cells, global {word}* slots) {{\n"
+        + f"  cells += get_group_id(0) * {len(operations)};\n" * (not variant.spans_groups)
         + "".join(statement(variant, operation, index) for index, operation in enumerate(operations))
         + "}\n"
     )
@@ -94,16 +107,17 @@ def table_row(variant: Variant, operations: list[Operation]) -> str:
 
     group = f"{variant.bits}{'_extended' * variant.extended}"
     head = f"{literal(variant.name)}, {literal(group)}, kernel::{variant.name}, {literal(variant.needs)}"
-    return f"    {{{head}, {variant.bits // 8}, {{\n{''.join(map(model, operations))}    }}}},\n"
+    head += f", {variant.bits // 8}, {str(variant.spans_groups).lower()}"
+    return f"    {{{head}, {{\n{''.join(map(model, operations))}    }}}},\n"
 
 
 def main() -> None:
     output, table = map(Path, sys.argv[1:])
     operations = [Operation(name, **keys) for name, keys in read_ini(table).items()]
     rows = ""
-    for modern in (True, False):
+    for family in FAMILIES:
         for bits, extended in ((32, False), (64, False), (64, True)):
-            variant = Variant(modern, bits, extended)
+            variant = Variant(family, bits, extended)
             taken = [operation for operation in operations if variant.takes(operation)]
             write_generated(output / f"{variant.name}.cl", kernel(variant, taken))
             rows += table_row(variant, taken)

@@ -33,13 +33,16 @@ def main() -> None:
     runner = runner.replace("LITMUS_VARIANTS", str(len(litmus.variants(tests))))
     runner = runner.replace("LITMUS_CASES", litmus.cases(tests))
     all_devices = runner.replace("LITMUS_SCOPE", "memory_scope_all_svm_devices")
-    write_generated(output / "host_side.inc", contention + all_devices)
+    wide_contention = contention.replace("RACE_SCOPE", "memory_scope_all_svm_devices")
+    write_generated(output / "host_side.inc", wide_contention + all_devices)
 
     across_devices = "// dialect: modern\n// needs: all_devices_scope\n"
     one_device = "// dialect: modern\n// needs: device_scope\n// batched: no\n"
+    device_alone = "// dialect: modern\n// needs: device_scope !all_devices_scope\n"
     for name, directives, body in (
-        ("contend_legacy", "// needs: !all_devices_scope\n#define LEGACY_ATOMICS\n", contention),
-        ("contend_all_devices", across_devices, contention),
+        ("contend_legacy", "// needs: !device_scope !all_devices_scope\n#define LEGACY_ATOMICS\n", contention),
+        ("contend_device", device_alone, contention.replace("RACE_SCOPE", "memory_scope_device")),
+        ("contend_all_devices", across_devices, wide_contention),
         ("litmus_all_devices", across_devices, all_devices),
         ("litmus_one_device", one_device, runner.replace("LITMUS_SCOPE", "memory_scope_device")),
     ):

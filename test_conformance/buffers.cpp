@@ -1,6 +1,7 @@
 // Buffers and sub-buffers made from SVM. Core promises them only for what clSVMAlloc returned.
 #include <cstring>
 
+#include "test_conformance/consistency/image_memory.hpp"
 #include "test_conformance/support/pointers.hpp"
 #include "test_conformance/support/sizes.hpp"
 #include "test_conformance/support/tables.hpp"
@@ -123,8 +124,10 @@ USVM_TEST(buffer_not_svm, "Other memory objects do not claim to be SVM", whole_d
 
 USVM_TEST(buffer_derived_not_svm, "Nor do a copy of SVM, or an image on it",
           each_type(needs_of(req::buffer_create)).checks(req::buffer_uses_svm_false)) {
-  const Allocation memory(type(), kPage);
-  if (device().has(feature::images)) expect_image_not_svm(make_buffer_on(memory.begin(), kPage));
+  if (device().has(feature::images)) {
+    const Allocation memory = allocate_for_image(kPage);
+    if (can_back_image(memory)) expect_image_not_svm(make_buffer_on(memory.begin(), kPage));
+  }
   if (type().has(can::HostRead))
     expect_not_svm(make_buffer_on(Region(type(), kPage).begin(), kPage, CL_MEM_COPY_HOST_PTR));
 }

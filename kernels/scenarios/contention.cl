@@ -1,6 +1,7 @@
 // One side of a race on neighbouring bytes and shared counters. It never waits. The host runs the same code.
 
 #ifdef LEGACY_ATOMICS
+// These are atomic only within a work-group, so only a probe of undefined behaviour uses the counters.
 typedef volatile global uint* Counter;
 #define COUNTER_ADD atomic_add
 #define COUNTER_SUB atomic_sub
@@ -8,7 +9,7 @@ typedef volatile global uint* Counter;
 #define COUNTER_SWAP(counter, old, next) (atomic_cmpxchg(counter, old, next) == old)
 #else
 typedef volatile global atomic_uint* Counter;
-#define COUNTER_ORDER memory_order_relaxed, memory_scope_all_svm_devices
+#define COUNTER_ORDER memory_order_relaxed, RACE_SCOPE
 #define COUNTER_ADD(counter, value) atomic_fetch_add_explicit(counter, value, COUNTER_ORDER)
 #define COUNTER_SUB(counter, value) atomic_fetch_sub_explicit(counter, value, COUNTER_ORDER)
 #define COUNTER_EXCHANGE(counter, value) atomic_exchange_explicit(counter, value, COUNTER_ORDER)

@@ -2,7 +2,9 @@
 
 enum {
   kLineSize = 64,
-  kLitmusPage = 4096,  // the meeting place has one, and then each location
+  kMeetingSize = 8 * kLineSize,  // where the sides of a litmus test meet, at offset 0
+  kGivenUp = 4 * kLineSize,      // the word there by which either side ends the run
+  kLitmusPage = 4096,            // each instance has a line of this for each location
   kLitmusLocations = 3,
 };
 
@@ -32,5 +34,6 @@ typedef struct {
   unsigned side;
   unsigned variants;  // a bit for each that is to run
   unsigned repeats;
-  unsigned spins;  // for all its waiting together
+  unsigned stride;    // from the meeting place to the first location, and from each to the next
+  unsigned spins[2];  // of each side, for all its waiting together
 } LitmusPlan;

@@ -2,6 +2,9 @@
 
 #include <utility>
 
+#include "test_conformance/consistency/image_memory.hpp"
+#include "test_conformance/consistency/trouble.hpp"
+
 namespace usvm::scenario {
 namespace {
 
@@ -19,13 +22,26 @@ Range shared_window() {
 
 bool divides(size_t divisor, size_t number) { return divisor != 0 && number % divisor == 0; }
 
+bool wants_image(Name subject) { return is_image_on_buffer(subject) && device().has(feature::images); }
+
+Allocation allocate_for(Name subject, Size size) {
+  if (size == Size::Large)
+    return {type(), std::min(kLargeAllocation, device().max_allocation / kFieldSize * kFieldSize)};
+  return wants_image(subject) ? allocate_for_image(kFieldSize) : Allocation(type(), kFieldSize);
+}
+
+[[noreturn]] void throw_refusal(Blame blame, cl_int code) {
+  unless_shortage(blame, code);
+  end_all_blame();
+  throw Refusal{checked_function(), code};
+}
+
 }  // namespace
 
 void judge_attempt(Blame blame, cl_int code) {
   if (code == CL_SUCCESS) return;
   if (blame.is_set_up() || blame.is_binding()) end_case_unless(expect_success(blame, code));
-  end_all_blame();
-  throw Refusal{progress().log.at(start_of_checked_calls())->signature().name, code};
+  throw_refusal(blame, code);
 }
 
 Pixels::Pixels(Name image, Range range) {
@@ -35,11 +51,12 @@ Pixels::Pixels(Name image, Range range) {
   region[is_flat(image)] = range.size / unit;
 }
 
-Aliases::Aliases(Blame blame, Size size)
+Aliases::Aliases(Blame blame, Size size, Name subject)
     : blame_(blame),
-      memory_(type(), size == Size::Small ? kFieldSize : kLargeAllocation),
+      memory_(allocate_for(subject, size)),
       field_(Allocation::borrow(type(), memory_.at(memory_.size() - kFieldSize), kFieldSize)),
-      window_(shared_window()) {}
+      window_(shared_window()),
+      can_back_image_(wants_image(subject) && can_back_image(memory_)) {}
 
 Aliases::~Aliases() { settle(); }
 
@@ -49,10 +66,9 @@ bool Aliases::offers(Name name) const {
   }
   if (!is_image(name)) return true;
   if (!device().has(feature::images) || memory_.size() != kFieldSize) return false;
-  // The alignments are 0 on a device that cannot make a 2D image from a buffer.
-  return name != Name::Image2d || (divides(device_number(CL_DEVICE_IMAGE_PITCH_ALIGNMENT) * kPixelSize, kRowSize) &&
-                                   divides(device_number(CL_DEVICE_IMAGE_BASE_ADDRESS_ALIGNMENT) * kPixelSize,
-                                           reinterpret_cast<std::uintptr_t>(memory_.begin())));
+  if (is_image_on_buffer(name) && !can_back_image_) return false;
+  // The alignment is 0 on a device that cannot make a 2D image from a buffer.
+  return name != Name::Image2d || divides(device_number(CL_DEVICE_IMAGE_PITCH_ALIGNMENT) * kPixelSize, kRowSize);
 }
 
 std::uint8_t* Aliases::start_of(Name name) const {
@@ -69,6 +85,7 @@ cl_mem Aliases::create_image(Name name) {
   cl_int error = kUnwrittenError;
   cl_mem made = UNDER(blame_, clCreateImage(context(), CL_MEM_READ_WRITE | (is_direct ? CL_MEM_USE_HOST_PTR : 0),
                                             &format, &shape, is_direct ? memory_.begin() : nullptr, &error));
+  if (error != CL_SUCCESS && !is_shortage(error)) throw_refusal(blame_, error);
   judge_attempt(blame_, error);
   return made;
 }

@@ -7,6 +7,7 @@
 #include "test_conformance/support/sizes.hpp"
 
 // As REQUIRE_OK, but under an open row a call that fails throws a Refusal, so that the scenario can try other names.
+// So does clCreateImage under any row, since no driver has to make an image on SVM.
 #define ATTEMPT(blame, ...) ::usvm::scenario::judge_attempt(blame, UNDER(blame, __VA_ARGS__))
 
 namespace usvm::scenario {
@@ -14,6 +15,8 @@ namespace usvm::scenario {
 struct Refusal {
   std::string_view function;
   cl_int code;
+
+  std::string in_words() const { return formatted("{} {}", function, acceptance(code)); }
 };
 
 void judge_attempt(Blame blame, cl_int code);
@@ -32,6 +35,7 @@ struct Range {
 inline bool is_pointer(Name name) { return name == Name::Pointer || name == Name::InnerPointer; }
 inline bool is_flat(Name name) { return name == Name::Image2d || name == Name::ImageOnPointer; }
 inline bool is_image(Name name) { return name == Name::Image || is_flat(name); }
+inline bool is_image_on_buffer(Name name) { return name == Name::Image || name == Name::Image2d; }
 
 // A range as the image functions take it.
 struct Pixels {
@@ -42,8 +46,8 @@ struct Pixels {
 
 class Aliases {
  public:
-  // `blame` answers for every command on the memory.
-  Aliases(Blame blame, Size size);
+  // `blame` answers for every command on the memory. It is aligned to suit `subject`, if that can be done.
+  Aliases(Blame blame, Size size, Name subject = Name::Pointer);
   ~Aliases();
 
   Blame blame() const { return blame_; }
@@ -66,6 +70,7 @@ class Aliases {
   Allocation memory_;
   Region field_;
   Range window_;
+  bool can_back_image_;
   std::map<Name, cl::Memory> objects_;
 };
 

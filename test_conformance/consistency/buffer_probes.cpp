@@ -1,5 +1,6 @@
 // The open questions on buffers that are not hand-overs.
 #include "test_conformance/consistency/aliases.hpp"
+#include "test_conformance/consistency/trouble.hpp"
 
 namespace usvm::scenario {
 namespace {
@@ -12,11 +13,12 @@ void observe_address(RequirementId id, Name name) {
 
   try {
     cl_mem object = aliases.object(name);
-    REQUIRE_OK(id, kernel.set_all(report, aliases.start_of(name), object));
+    ATTEMPT(id, kernel.set_all(report, aliases.start_of(name), object));
+    ATTEMPT(id, kernel.enqueue());
+    ATTEMPT(id, clFinish(queue()));
   } catch (const Refusal& refusal) {
-    return observe(id, formatted("{}: {} {}", name_of(name), refusal.function, acceptance(refusal.code)));
+    return observe(id, formatted("{}: {}", name_of(name), refusal.in_words()));
   }
-  REQUIRE_OK(id, kernel.run());
   const Bytes seen = read_buffer(report(), 2 * sizeof(void*));
   const bool is_same = std::equal(seen.begin(), seen.begin() + sizeof(void*), seen.begin() + sizeof(void*));
   const bool uses_svm = query_value<cl_bool>(clGetMemObjectInfo, aliases.object(name), CL_MEM_USES_SVM_POINTER) != 0;
@@ -37,7 +39,9 @@ USVM_TEST(buffer_offset_pointer_address, "Whether a buffer made past an allocati
 
 // `works` is asked only if the call was accepted.
 void observe_use(RequirementId id, std::string_view call, cl_int code, const std::function<bool()>& works) {
-  const char* outcome = code != CL_SUCCESS ? "" : works() ? ", with the right bytes" : ", with wrong bytes";
+  const char* outcome = unless_shortage(id, code) != CL_SUCCESS ? ""
+                        : works()                               ? ", with the right bytes"
+                                                                : ", with wrong bytes";
   observe(id, formatted("{} {}{}", call, acceptance(code), outcome));
 }
 
@@ -49,23 +53,23 @@ void try_as_initial_contents() {
   observe_use(id, "clCreateBuffer", error, [&] { return !compare_buffer(buffer(), memory.expected()); });
 }
 
-void try_as_side_of_image_transfers(Region& memory) {
-  const RequirementId id = req::buffer_new_type_read_write;
+cl::Image2D make_image(Bytes& pixels) {
   const cl_image_format format = {CL_RGBA, CL_UNSIGNED_INT8};
   const cl_image_desc shape = {CL_MEM_OBJECT_IMAGE2D, kRowSize / kPixelSize, kPage / kRowSize};
+  return cl::Image2D(create(kSetUp, clCreateImage, context(), CL_MEM_COPY_HOST_PTR, &format, &shape, pixels.data()));
+}
+
+void try_as_side_of_image_transfers(Region& memory, const cl::Image2D& image, Bytes& pixels) {
+  const RequirementId id = req::buffer_new_type_read_write;
   const Pixels all(Name::Image2d, {0, kPage});
-  Bytes pixels = random_bytes(kPage);
-  cl_int error = kUnwrittenError;
-  const cl::Image2D image(clCreateImage(context(), CL_MEM_COPY_HOST_PTR, &format, &shape, pixels.data(), &error));
-  if (error != CL_SUCCESS) fail_setup("clCreateImage gave " + error_name(error));
   auto read_into = [&](void* bytes) {
     return clEnqueueReadImage(queue(), image(), CL_TRUE, all.origin, all.region, 0, 0, bytes, 0, nullptr, nullptr);
   };
   memory.should_hold(0, Data(pixels));
   observe_use(id, "clEnqueueReadImage", UNDER(id, read_into(memory.begin())), [&] { return !memory.difference(); });
   memory.scramble();
-  error = UNDER(id, clEnqueueWriteImage(queue(), image(), CL_TRUE, all.origin, all.region, 0, 0, memory.begin(), 0,
-                                        nullptr, nullptr));
+  const cl_int error = UNDER(id, clEnqueueWriteImage(queue(), image(), CL_TRUE, all.origin, all.region, 0, 0,
+                                                     memory.begin(), 0, nullptr, nullptr));
   observe_use(id, "clEnqueueWriteImage", error, [&] {
     SETUP(read_into(pixels.data()));
     return !memory.expected().first_difference(pixels.data());
@@ -77,13 +81,16 @@ void try_as_side_of_transfers() {
   Region memory(type(), kPage);
   memory.should_hold(0, noise(kPage));
   const cl::Buffer buffer = make_buffer(memory.expected());
+  // Made now, since whatever goes wrong after a call under an open row counts as the answer to it.
+  Bytes pixels = random_bytes(kPage);
+  const cl::Image2D image = device().has(feature::images) ? make_image(pixels) : cl::Image2D();
   cl_int error =
       UNDER(id, clEnqueueReadBuffer(queue(), buffer(), CL_TRUE, 0, kPage, memory.begin(), 0, nullptr, nullptr));
   observe_use(id, "clEnqueueReadBuffer", error, [&] { return !memory.difference(); });
   memory.scramble();
   error = UNDER(id, clEnqueueWriteBuffer(queue(), buffer(), CL_TRUE, 0, kPage, memory.begin(), 0, nullptr, nullptr));
   observe_use(id, "clEnqueueWriteBuffer", error, [&] { return !compare_buffer(buffer(), memory.expected()); });
-  if (device().has(feature::images)) try_as_side_of_image_transfers(memory);
+  if (image() != nullptr) try_as_side_of_image_transfers(memory, image, pixels);
 }
 
 void try_as_pattern() {

@@ -1,19 +1,20 @@
-#include <bit>
 #include <utility>
 
+#include "base/os/process.hpp"
 #include "test_conformance/consistency/contention.hpp"
 
 namespace usvm::race {
 namespace {
 
-void expect_no_loss(RequirementId id, const Contest& contest) {
-  const ContestResult result = hold_contest(id, contest);
+void judge_contest(RequirementId id, const Contest& contest, const ContestResult& result) {
   if (result.loss)
     return record_violation(id, false, formatted("between {}, {}", describe(contest.sides), *result.loss));
   if (!result.overlap) return inconclusive(id, formatted("{} were not seen to overlap", describe(contest.sides)));
   record_holds(id);
   note_evidence(id, *result.overlap);
 }
+
+void expect_no_loss(RequirementId id, const Contest& contest) { judge_contest(id, contest, hold_contest(id, contest)); }
 
 void observe_contest(RequirementId id, std::string_view what, const Contest& contest, const SvmType& memory = type()) {
   const ContestResult result = hold_contest(id, contest, memory);
@@ -23,18 +24,13 @@ void observe_contest(RequirementId id, std::string_view what, const Contest& con
   observe(id, formatted("{} by {} at once: {}", what, describe(contest.sides), outcome));
 }
 
-size_t atom_size_of(const Device& one) {
-  if (type().origin != Origin::Table) return 1;
-  const size_t index = one.atom_sizes.size() > 1 ? type().type_index() : 0;
-  const size_t reported = index < one.atom_sizes.size() ? one.atom_sizes[index] : 0;
-  if (reported > 16 * MiB) skip_case(formatted("an atom of {} bytes is too large to try", reported));
-  // With no size, nothing is promised of writers that are less than pages apart.
-  return reported != 0 ? std::bit_ceil(reported) : 16 * kPage;
-}
-
 void check_neighbours(RequirementId id, Sides sides) {
-  const Device* peer = sides == Sides::TwoDevices ? platform().peer() : nullptr;
-  expect_no_loss(id, {sides, std::max(atom_size_of(device()), peer != nullptr ? atom_size_of(*peer) : 1)});
+  const std::optional<size_t> atom = atom_size(sides);
+  const Contest contest{sides, atom.value_or(16 * kPage)};
+  const ContestResult result = hold_contest(id, contest);
+  if (atom || !result.loss) return judge_contest(id, contest, result);
+  // No distance between two writers is promised to be enough.
+  inconclusive(id, formatted("no atom size is reported, and writes {} bytes apart were lost", contest.block_size));
 }
 
 USVM_TEST(concurrent_blocks, "The host and a kernel can write neighbouring atoms at once",
@@ -79,7 +75,9 @@ USVM_TEST(concurrent_counter_core_two_devices, "Two devices lose no atomic updat
 
 USVM_TEST(concurrent_kernels, "Two kernels on one device can share an allocation",
           each_type(req::sync_kernels_one_device).in(Stage::Alone)) {
-  for (size_t block_size : subcases(axis<size_t>("block", {1, 0}))) {
+  std::vector<size_t> block_sizes{1};
+  if (device().has(feature::device_scope)) block_sizes.push_back(0);
+  for (size_t block_size : subcases(axis("block", block_sizes))) {
     expect_no_loss(req::sync_kernels_one_device, {Sides::TwoKernels, block_size});
   }
 }
@@ -116,19 +114,22 @@ USVM_TEST(sync_early_visibility, "Whether a kernel's plain stores reach the host
   RaceKernels kernels(setup, setup.contention_kernel(), memory.begin(), sizeof(ContentionReport));
 
   size_t most_looks = 0;
-  for (unsigned attempt = 0; attempt < (setup.is_on_cpu(0) ? 64 : 8); ++attempt) {
-    const unsigned steps = 1 << std::min(14 + attempt, 22U);
+  unsigned steps = 1 << 10;
+  for (unsigned attempt = 0; attempt < (setup.is_on_cpu(0) ? 64 : 9); ++attempt) {
+    LaunchTimer launch;
     kernels.start(req::sync_early_visibility, ContentionPlan{.steps = steps, .block_size = 1, .block_count = 1});
-    const Deadline watch;
+    const double end = std::min(Deadline().end(), launch.end());
     size_t changes = 0;
     size_t looks = 0;
     std::uint8_t last = 0;
-    for (cl_int status = CL_QUEUED; status > CL_COMPLETE && !watch.has_passed(); status = kernels.status(0)) {
+    for (cl_int status = CL_QUEUED; status > CL_COMPLETE && os::monotonic_seconds() < end; status = kernels.status(0)) {
       const std::uint8_t now = *static_cast<volatile std::uint8_t*>(memory.begin());
       changes += std::exchange(last, now) != now;
       looks += status == CL_RUNNING;
     }
     kernels.finish(req::sync_early_visibility);
+    launch.stop();
+    steps = launch.fitting(steps, 1 << std::min(14 + attempt, 22U));
     // What the byte held at first and holds at last accounts for two.
     if (changes > 2) return observe(req::sync_early_visibility, "stores reach the host while the kernel runs");
     most_looks = std::max(most_looks, looks);

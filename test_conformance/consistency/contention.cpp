@@ -10,9 +10,10 @@ namespace {
 
 // Taking turns on one CPU gives about one interruption a millisecond, and no launch lasts this many.
 constexpr unsigned kProvingInterruptions = 100;
-// Odd, because a byte that gains a multiple of 256 looks untouched.
-constexpr unsigned kFirstSteps = 509;
-constexpr unsigned kMostSteps = 64 * kFirstSteps;
+// Steps are odd, because a byte that gains a multiple of 256 looks untouched.
+constexpr unsigned kFirstSteps = 31;
+constexpr unsigned kUsualSteps = 509;
+constexpr unsigned kMostSteps = 64 * kUsualSteps + 1;
 constexpr unsigned kStepsBetweenPolls = 31;
 
 class Contention {
@@ -33,20 +34,23 @@ class Contention {
   ~Contention() { settle(); }
 
   ContestResult run() {
-    kernels_.start(id_, plan_);  // with no steps, since a first launch may compile
-    kernels_.finish(id_);
-    const Deadline deadline;
     ContestResult result;
-    unsigned proofs = 0;
+    // The first launch may compile, so the host does not stay for it, and the deadline starts after it.
     plan_.steps = kFirstSteps;
+    run_once(0);
+    if ((result.loss = loss())) return result;
+    const Deadline deadline;
+    unsigned proofs = 0;
+    unsigned wanted = kUsualSteps;
     for (unsigned round = 0; round < 2 || (proofs < proofs_wanted() && !deadline.has_passed()); ++round) {
-      const std::optional<std::string> overlap = run_once(deadline);
+      plan_.steps = launch_.fitting(plan_.steps, wanted) | 1;
+      const std::optional<std::string> overlap = run_once(deadline.end());
       if ((result.loss = loss())) return result;
       if (overlap) {
         result.overlap = overlap;
         ++proofs;
       } else {
-        plan_.steps = std::min(2 * plan_.steps, kMostSteps);
+        wanted = std::clamp(2 * plan_.steps + 1, wanted, kMostSteps);
       }
     }
     Deadline::learn(proofs != 0);
@@ -68,13 +72,19 @@ class Contention {
            setup_.all_have(feature::all_devices_scope);
   }
 
+  // Fewer large blocks, if the allocation would be too large. Up to three more go on the counters and on alignment.
+  size_t block_count(size_t size) const {
+    const size_t fitting = std::max<size_t>(setup_.max_allocation() / size, 5) - 3;
+    return std::min(std::clamp<size_t>(2 * kLineSize / size, 8, 2 * kLineSize), fitting);
+  }
+
   // The counters have a block to themselves, and the others lie across a page's end.
   ContentionPlan first_plan() const {
-    const bool uses_counters =
-        has_shared_atomics() || contest_.sides == Sides::TwoKernels || contest_.ignores_capabilities;
+    const bool uses_counters = has_shared_atomics() || contest_.ignores_capabilities ||
+                               (contest_.sides == Sides::TwoKernels && setup_.all_have(feature::device_scope));
     const size_t size = contest_.block_size;
-    if (size == 0 && !uses_counters) skip_case("the second device lacks the all-devices scope");
-    const size_t count = size == 0 ? 0 : std::clamp<size_t>(2 * kLineSize / size, 8, 2 * kLineSize);
+    if (size == 0 && !uses_counters) skip_case("one side lacks atomics of a wide enough scope");
+    const size_t count = size == 0 ? 0 : block_count(size);
     return {.uses_counters = uses_counters,
             .first_block = static_cast<unsigned>(std::max(size, 2 * kPage - kLineSize)),
             .block_size = static_cast<unsigned>(size),
@@ -82,14 +92,16 @@ class Contention {
             .may_read = may_read()};
   }
 
-  std::optional<std::string> run_once(const Deadline& deadline) {
+  std::optional<std::string> run_once(double deadline) {
     if (plan_.uses_counters) memory_.write(0, zeros(kCounterCount * sizeof(cl_uint)));
     reports_[1] = {};
 
+    launch_ = LaunchTimer();
     kernels_.start(id_, plan_);
-    const unsigned seen_running =
-        UNDER(id_, setup_.kernel_count() == 1 ? take_host_steps(deadline) : watch_both(deadline));
+    const double end = std::min(deadline, launch_.end());
+    const unsigned seen_running = UNDER(id_, setup_.kernel_count() == 1 ? take_host_steps(end) : watch_both(end));
     kernels_.finish(id_);
+    launch_.stop();
     for (size_t side = 0; side < setup_.kernel_count(); ++side) kernels_.read_report(side, &reports_[side]);
 
     const unsigned interruptions = std::min(reports_[0].interruptions, reports_[1].interruptions);
@@ -103,7 +115,7 @@ class Contention {
     return formatted("{} were seen running together {} times, by CL_RUNNING", describe(contest_.sides), seen_running);
   }
 
-  unsigned take_host_steps(const Deadline& deadline) {
+  unsigned take_host_steps(double end) {
     ContentionPlan plan = plan_;
     plan.side = 1;
     plan.steps = kStepsBetweenPolls;
@@ -115,13 +127,13 @@ class Contention {
       status = kernels_.status(0);
       seen_running += status == CL_RUNNING;
       tick();
-    } while (status > CL_COMPLETE && !deadline.has_passed());
+    } while (status > CL_COMPLETE && os::monotonic_seconds() < end);
     return seen_running;
   }
 
-  unsigned watch_both(const Deadline& deadline) const {
+  unsigned watch_both(double end) const {
     unsigned seen_running = 0;
-    while (!plan_.uses_counters && kernels_.status(0) > CL_COMPLETE && !deadline.has_passed()) {
+    while (!plan_.uses_counters && kernels_.status(0) > CL_COMPLETE && os::monotonic_seconds() < end) {
       seen_running +=
           kernels_.status(0) == CL_RUNNING && kernels_.status(1) == CL_RUNNING && kernels_.status(0) == CL_RUNNING;
       std::this_thread::sleep_for(std::chrono::microseconds(20));
@@ -146,7 +158,10 @@ class Contention {
   }
 
   std::optional<std::string> loss() {
-    if (reports_[0].steps != plan_.steps) fail_setup("the kernel did not report its steps");
+    if (reports_[0].steps != plan_.steps) {
+      const std::string why = "the kernel did not report its steps";
+      requirement(id_).binding() ? fail_setup(why) : skip_case(why);
+    }
     const Bytes found = memory_.read(0, memory_.size());
     if (plan_.block_size == 0) return counter_loss(found);
     Bytes expected = memory_.expected().bytes();
@@ -171,6 +186,7 @@ class Contention {
   cl::Buffer buffer_;
   RaceKernels kernels_;
   ContentionReport reports_[2] = {};
+  LaunchTimer launch_;  // the latest
 };
 
 }  // namespace

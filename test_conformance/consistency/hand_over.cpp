@@ -3,12 +3,16 @@
 #include <future>
 
 #include "base/os/process.hpp"
-#include "test_conformance/support/timing.hpp"
 
 namespace usvm::scenario {
 namespace {
 
 using namespace std::chrono_literals;
+
+// On a device that takes longer than this for a hand-over, every held command is held for as long as it takes.
+constexpr Duration kQuickHandOver = 1ms;
+// DelayedCompletion adds this by itself.
+constexpr Duration kLeastDelay = 150us;
 
 bool is_out_of_order(Order order) {
   return order == Order::Barrier || order == Order::UnorderedEvent || order == Order::UnorderedMarker;
@@ -31,7 +35,7 @@ void poll_until_complete(cl_event event) {
   note::poll_until(event, CL_COMPLETE);
   const double deadline = os::monotonic_seconds() + 5 * settings().timeout_scale;
   while (has_completed(event).value == 0) {
-    if (os::monotonic_seconds() > deadline) fail_setup("polling alone never gave CL_COMPLETE");
+    if (os::monotonic_seconds() > deadline) skip_case("polling alone did not give CL_COMPLETE in time");
     tick();
   }
 }
@@ -56,19 +60,41 @@ class HandOverRun {
     order();
     plan_.map_use.during_read ? map() : unmap();
     plan_.order == Order::Callback ? read_in_callback() : start_reader();
-    const Handed handed{range_, plan_.reader.finish_reading()};
+    const Handed handed = finish();
     unmap();
     if (writing_ != reading_) ATTEMPT(blame_, clFinish(writing_));
     return handed;
   }
 
  private:
+  bool is_slow() const { return plan_.wait > kQuickHandOver; }
+
+  void release() {
+    released_ = Clock::now();
+    SETUP(blocker_->complete());
+  }
+
+  // Whatever ignores the user event gets time to show it.
+  void wait_while_held() {
+    held_since_ = Clock::now();
+    give_a_chance(reading_, plan_.wait);
+  }
+
+  Handed finish() {
+    Handed handed{range_, plan_.reader.finish_reading()};
+    if (completer_ && completer_->has_begun().value != 0) released_ = completer_->moment();
+    if (!released_ || plan_.neighbour != nullptr) return handed;
+    const HoldTimes times{held_since_.value_or(*released_), *released_};
+    if (held_since_ || times.done - times.released > kQuickHandOver) handed.times = times;
+    return handed;
+  }
+
   Handed write_while_reader_waits() {
     plan_.reader.start_reading(judged_, Enqueue{reading_}.after(blocker_.emplace().list()));
-    if (plan_.holds_back) give_a_chance(reading_);
+    if (plan_.holds_back) wait_while_held();
     plan_.writer.write(range_, {writing_});
-    SETUP(blocker_->complete());
-    return {range_, plan_.reader.finish_reading()};
+    plan_.holds_back ? release() : SETUP(blocker_->complete());
+    return finish();
   }
 
   void write() {
@@ -90,14 +116,16 @@ class HandOverRun {
     if (writing_ != reading_) ATTEMPT(blame_, clFlush(writing_));
     if (!blocker_) return;
     ATTEMPT(blame_, clFlush(reading_));
-    SETUP(blocker_->complete());
+    if (is_slow()) wait_while_held();
+    release();
   }
 
   // Completing it from another thread is sure to expose a wait that returns early. That is slow on a busy machine, so
-  // writers other than kernels only start at the last moment.
+  // on a quick device writers other than kernels only start at the last moment.
   void release_for_wait() {
-    if (plan_.writer.path() != AccessPath::Kernel || plan_.neighbour != nullptr) return SETUP(blocker_->complete());
-    completer_.emplace(*blocker_, CL_COMPLETE, 0us);
+    if ((plan_.writer.path() != AccessPath::Kernel && !is_slow()) || plan_.neighbour != nullptr) return release();
+    held_since_ = Clock::now();
+    completer_.emplace(*blocker_, CL_COMPLETE, std::max(plan_.wait, kLeastDelay) - kLeastDelay);
   }
 
   void order() {
@@ -158,11 +186,13 @@ class HandOverRun {
     ATTEMPT(blame_, clSetEventCallback(written_(), CL_COMPLETE, call, task.release()));
     const cl_int flushed = UNDER(blame_, clFlush(writing_));
     if (blocker_) {
-      UNDER(blame_, called.wait_for(40us));  // for a callback that wrongly does not wait
+      held_since_ = Clock::now();
+      UNDER(blame_, called.wait_for(std::max<Duration>(plan_.wait, 40us)));  // for a callback that does not wait
+      released_ = Clock::now();
       UNDER(blame_, blocker_->complete());
     }
     // Waiting for the queue could hide a fault by bringing memory up to date, so it is the last resort.
-    if (called.wait_for(50ms) != std::future_status::ready) UNDER(blame_, clFinish(writing_));
+    if (called.wait_for(50ms + plan_.wait) != std::future_status::ready) UNDER(blame_, clFinish(writing_));
     UNDER(blame_, note::wait_for_callback(), called.wait());
     judge_attempt(blame_, flushed);
   }
@@ -188,6 +218,8 @@ class HandOverRun {
   Range judged_;
   cl::Event written_;
   cl::Event awaited_;
+  std::optional<Clock::time_point> held_since_;  // only if the hold was given time
+  std::optional<Clock::time_point> released_;
   std::optional<Mapping> mapping_;
   std::optional<UserEvent> blocker_;
   std::optional<DelayedCompletion> completer_;

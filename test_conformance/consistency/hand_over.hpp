@@ -2,6 +2,7 @@
 #pragma once
 
 #include "test_conformance/consistency/accessor.hpp"
+#include "test_conformance/support/timing.hpp"
 
 namespace usvm::scenario {
 
@@ -24,6 +25,7 @@ struct HandOver {
 
   // Holds the write back for as long as it can, so that a reader which does not wait for it gets old bytes.
   bool holds_back = false;
+  Duration wait{};                // for how long, if the device is slow
   Accessor* neighbour = nullptr;  // writes half of the range, on another queue
   std::optional<Name> mapped;
   MapUse map_use;
@@ -32,6 +34,7 @@ struct HandOver {
 struct Handed {
   Range written;
   std::optional<Difference> difference;
+  std::optional<HoldTimes> times;  // if a command was held back, and a longer wait might show more
 };
 
 // Leaves every queue empty, unless it throws a Refusal.

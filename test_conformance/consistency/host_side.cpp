@@ -2,6 +2,8 @@
 
 #include <atomic>
 
+#include "base/os/process.hpp"
+
 namespace usvm::race {
 namespace {
 
@@ -14,9 +16,13 @@ using std::size_t;
 
 auto atomic_at(volatile atomic_uint* word) { return std::atomic_ref(*const_cast<atomic_uint*>(word)); }
 
+double end_of_instances = 0;
+
 }  // namespace
 
 #define ON_HOST
+// Reading the clock more often would disturb the race.
+#define IS_LATE(count) ((count) % 128 == 0 && os::monotonic_seconds() > end_of_instances)
 #define RACE_FUNCTION
 #define global
 #define atomic_load_explicit(word, ...) FIRST_ORDER(atomic_at(word).load, __VA_ARGS__)
@@ -31,6 +37,13 @@ auto atomic_at(volatile atomic_uint* word) { return std::atomic_ref(*const_cast<
 #define WITH_VALUE(function, value, order, scope) function(value, order)
 
 #include "generated/host_side.inc"
+
+unsigned run_instances_until(double end, std::uint8_t* memory, std::uint8_t* outcomes, LitmusPlan plan) {
+  end_of_instances = end;
+  return run_instances(memory, outcomes, plan);
+}
+
+void stay_away(std::uint8_t* memory) { LITMUS_PUT(memory + kGivenUp, 1, relaxed); }
 
 bool has_arrived(std::uint8_t* memory, unsigned side) {
   return LITMUS_GET(memory + side * 2 * kLineSize, relaxed) != 0;

@@ -1,4 +1,5 @@
 // Runs the litmus tests of kernels/scenarios/litmus.ini.
+#include "base/os/process.hpp"
 #include "test_conformance/consistency/race.hpp"
 
 namespace usvm::race {
@@ -19,6 +20,8 @@ struct LitmusVariant {
 
 constexpr size_t kVariantCount = std::size(kLitmusVariants);
 constexpr unsigned kRepeats = 128;
+constexpr unsigned kFirstSpins = 1 << 12;
+constexpr unsigned kSpinsPerInstance = 64;  // more than one costs, unless pages move between the sides
 constexpr size_t kMostInstances = 2 * kRepeats * kVariantCount;
 // Taking turns on one CPU gives an interleaved outcome only if a turn ends inside an instance.
 constexpr size_t kProvingOutcomes = 8;
@@ -47,11 +50,17 @@ bool can_run(const RaceSetup& setup, const LitmusVariant& variant) {
   return variant.needs.empty() || setup.all_have(Feature{variant.needs});
 }
 
+// No two locations share an atom, wherever the allocation starts.
+unsigned stride(Sides sides) {
+  return static_cast<unsigned>(std::max<size_t>(kLitmusPage, atom_size(sides).value_or(0)));
+}
+
 class LitmusRun {
  public:
   explicit LitmusRun(Sides sides)
       : setup_(sides, can::ConcurrentAtomic | can::DeviceRead | can::DeviceWrite),
-        memory_(type(), (kLitmusLocations + 1) * kLitmusPage),
+        plan_{.repeats = 1, .stride = stride(sides), .spins = {kFirstSpins, kFirstSpins}},
+        memory_(type(), kMeetingSize + size_t{kLitmusLocations} * plan_.stride + kLitmusPage),
         kernels_(setup_, litmus_kernel(), memory_.begin(), sizeof(SideReport)) {
     for (size_t index = 0; index < kVariantCount; ++index) {
       if (!can_run(setup_, kLitmusVariants[index])) continue;
@@ -61,22 +70,28 @@ class LitmusRun {
   }
 
   void run() {
-    for (size_t index : schedule_) {
-      if (const std::optional<RequirementId> id = governing(kLitmusVariants[index])) blame_ = *id;
-    }
-    kernels_.start(blame_, plan_);  // with no repeats, since a first launch may compile
-    kernels_.finish(blame_);
+    blame_ = choose_blame();
+    // The first launch may compile, so the host does not come to it, and the deadline starts after it.
+    run_once({});
     const Deadline deadline;
-    plan_.repeats = kRepeats;
-    // Milliseconds on a CPU, and a fraction of a second across a bus.
-    plan_.spins = setup_.is_on_cpu(0) ? 1 << 22 : 1 << 18;
-    do run_once(deadline);
+    do run_once(deadline.end());
     while (!is_enough() && !deadline.has_passed());
     Deadline::learn(scores_[schedule_.back()].proven != 0);
     for (size_t slot = 0; slot < schedule_.size(); slot += 2) report(schedule_[slot]);
   }
 
  private:
+  // The last variant's row, unless only the row on ordering allows the plain accesses.
+  Blame choose_blame() const {
+    Blame blame;
+    for (size_t index : schedule_) {
+      const std::optional<RequirementId> id = governing(kLitmusVariants[index]);
+      if (id == req::cap_concurrent_atomic_order && !setup_.all_have(can::Concurrent)) return *id;
+      if (id) blame = *id;
+    }
+    return blame;
+  }
+
   KernelId litmus_kernel() const {
     if (setup_.sides() == Sides::TwoKernels) return kernel::litmus_one_device;
     if (!setup_.all_have(feature::all_devices_scope)) skip_case("the second device lacks the all-devices scope");
@@ -91,25 +106,36 @@ class LitmusRun {
     return {};
   }
 
-  void take_host_side(const Deadline& deadline, SideReport& report) const {
-    while (!has_arrived(memory_.begin(), 0) && kernels_.status(0) > CL_COMPLETE && !deadline.has_passed()) tick();
+  unsigned take_host_side(double deadline, const LaunchTimer& launch, std::uint8_t* outcomes) const {
+    const double last_arrival = std::min(deadline, launch.end());
+    while (!has_arrived(memory_.begin(), 0) && kernels_.status(0) > CL_COMPLETE &&
+           os::monotonic_seconds() < last_arrival)
+      tick();
+    if (!has_arrived(memory_.begin(), 0)) {
+      stay_away(memory_.begin());
+      return 0;
+    }
     LitmusPlan plan = plan_;
     plan.side = 1;
-    plan.spins = setup_.is_on_cpu(0) ? plan.spins : 1 << 26;
-    report.completed = run_instances(memory_.begin(), report.outcomes, plan);
+    plan.spins[1] = setup_.is_on_cpu(0) ? 1 << 22 : 1 << 26;
+    return run_instances_until(launch.end(), memory_.begin(), outcomes, plan);
   }
 
-  void run_once(const Deadline& deadline) {
+  void run_once(std::optional<double> deadline) {
     memory_.write(0, zeros(memory_.size()));
-    SideReport reports[2];
+    SideReport reports[2] = {};
+    LaunchTimer launch;
     kernels_.start(blame_, plan_);
-    if (setup_.kernel_count() == 1) UNDER(blame_, take_host_side(deadline, reports[1]));
+    if (setup_.kernel_count() == 1 && deadline)
+      reports[1].completed = UNDER(blame_, take_host_side(*deadline, launch, reports[1].outcomes));
     kernels_.finish(blame_);
+    launch.stop();
     for (size_t side = 0; side < setup_.kernel_count(); ++side) kernels_.read_report(side, &reports[side]);
 
     // An instance that either side gave up on is discarded.
     const size_t completed = std::min(reports[0].completed, reports[1].completed);
-    if (completed > kRepeats * schedule_.size()) fail_setup("the kernels did not report their instances");
+    if (completed > plan_.repeats * schedule_.size()) fail_setup("the kernels did not report their instances");
+    size_next_launch(launch, reports, completed);
     size_t interleaved = 0;
     for (size_t instance = 0; instance < completed; ++instance) {
       const size_t index = schedule_[instance % schedule_.size()];
@@ -121,6 +147,20 @@ class LitmusRun {
     if (interleaved < kProvingOutcomes) return;
     for (size_t instance = 0; instance < completed; ++instance)
       ++scores_[schedule_[instance % schedule_.size()]].proven;
+  }
+
+  // Each part of the work grows only when a launch has shown what it costs.
+  void size_next_launch(const LaunchTimer& launch, const SideReport (&reports)[2], size_t instances) {
+    for (size_t side = 0; side < setup_.kernel_count(); ++side) {
+      unsigned& spins = plan_.spins[side];
+      const bool has_spent_all = reports[side].outcomes[0] != 0;
+      if (has_spent_all && setup_.sides() != Sides::TwoDevices) instances += spins / kSpinsPerInstance;
+      // Milliseconds on a CPU, and a fraction of a second across a bus.
+      const unsigned most = setup_.is_on_cpu(side) ? 1 << 22 : 1 << 18;
+      spins = launch.fitting(spins, has_spent_all ? most : spins);
+    }
+    plan_.repeats =
+        std::max(launch.fitting(plan_.repeats, plan_.repeats), launch.fitting(instances / schedule_.size(), kRepeats));
   }
 
   // A thorough run also waits for a twin to show that reordering can be seen here.
@@ -156,9 +196,9 @@ class LitmusRun {
 
   Blame blame_;
   RaceSetup setup_;
+  LitmusPlan plan_;
   Region memory_;
   RaceKernels kernels_;
-  LitmusPlan plan_ = {};
   std::vector<size_t> schedule_;  // the variant of each instance in one repeat
   Score scores_[kVariantCount];
 };

@@ -13,7 +13,7 @@ void Observations::add(const Trial& trial, bool arrived) {
 
 void Observations::add(Name subject, const Refusal& refusal) {
   std::string& words = records_[subject].refusal;
-  if (words.empty()) words = formatted("{} {}", refusal.function, acceptance(refusal.code));
+  if (words.empty()) words = refusal.in_words();
 }
 
 std::string Observations::Record::in_words(std::string_view yes, std::string_view no) const {

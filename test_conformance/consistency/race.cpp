@@ -1,6 +1,9 @@
 #include "test_conformance/consistency/race.hpp"
 
+#include <bit>
+
 #include "base/os/process.hpp"
+#include "test_conformance/consistency/trouble.hpp"
 
 namespace usvm::race {
 namespace {
@@ -8,7 +11,17 @@ namespace {
 constexpr double kLongestTry = 0.08;
 constexpr double kShortestTry = 0.01;
 constexpr double kThoroughTry = 5;
+constexpr double kLongestLaunch = 0.2;
 double share_of_patience = 1;
+
+size_t reported_atom_size(const Device& one) {
+  const size_t index = one.atom_sizes.size() > 1 ? type().type_index() : 0;
+  const size_t reported = index < one.atom_sizes.size() ? one.atom_sizes[index] : 0;
+  if (reported > 16 * MiB) skip_case(formatted("an atom of {} bytes is too large to try", reported));
+  return reported;
+}
+
+void require_success(Blame blame, cl_int code) { end_case_unless(expect_success(blame, unless_shortage(blame, code))); }
 
 Session* session_for(Sides sides, size_t side) {
   if (sides != Sides::TwoDevices) return &session();
@@ -23,6 +36,15 @@ Session* session_for(Sides sides, size_t side) {
 std::string_view describe(Sides sides) {
   constexpr std::string_view kWords[] = {"host and device", "two devices", "two kernels"};
   return kWords[static_cast<size_t>(sides)];
+}
+
+std::optional<size_t> atom_size(Sides sides) {
+  if (type().origin != Origin::Table) return 1;
+  const Device* peer = sides == Sides::TwoDevices ? platform().peer() : nullptr;
+  const size_t own = reported_atom_size(platform().device);
+  const size_t other = peer != nullptr ? reported_atom_size(*peer) : own;
+  if (own == 0 || other == 0) return {};
+  return std::bit_ceil(std::max(own, other));
 }
 
 RaceSetup::RaceSetup(Sides sides, Capabilities needed)
@@ -44,6 +66,15 @@ bool RaceSetup::all_have(Capabilities capabilities) const {
 
 bool RaceSetup::is_on_cpu(size_t side) const { return side >= kernel_count() || sessions_[side]->device().is_cpu; }
 
+KernelId RaceSetup::contention_kernel() const {
+  if (all_have(feature::all_devices_scope)) return kernel::contend_all_devices;
+  return all_have(feature::device_scope) ? kernel::contend_device : kernel::contend_legacy;
+}
+
+size_t RaceSetup::max_allocation() const {
+  return std::min(sessions_[0]->device().max_allocation, sessions_[1]->device().max_allocation);
+}
+
 RaceKernels::RaceKernels(const RaceSetup& setup, KernelId id, std::uint8_t* memory, size_t report_size, cl_mem alias)
     : report_size_(report_size) {
   for (size_t side = 0; side < setup.kernel_count(); ++side) {
@@ -63,10 +94,9 @@ void RaceKernels::launch(Blame blame) {
   if (kernels_.size() == 2) blocker.emplace();
   for (Side& each : kernels_) {
     each.event = cl::Event();
-
-    REQUIRE_OK(blame, each.kernel.enqueue(Enqueue{.queue = each.queue, .event = &each.event()}.after(
-                          blocker ? blocker->list() : nullptr)));
-    REQUIRE_OK(blame, clFlush(each.queue));
+    const Enqueue how = Enqueue{.queue = each.queue, .event = &each.event()}.after(blocker ? blocker->list() : nullptr);
+    require_success(blame, UNDER(blame, each.kernel.enqueue(how)));
+    require_success(blame, UNDER(blame, clFlush(each.queue)));
   }
 }
 
@@ -75,12 +105,23 @@ cl_int RaceKernels::status(size_t side) const {
 }
 
 void RaceKernels::finish(Blame blame) const {
-  for (const Side& each : kernels_) REQUIRE_OK(blame, clFinish(each.queue));
+  for (const Side& each : kernels_) require_success(blame, UNDER(blame, clFinish(each.queue)));
 }
 
 void RaceKernels::read_report(size_t side, void* report) const {
   const Side& each = kernels_[side];
   SETUP(clEnqueueReadBuffer(each.queue, each.report(), CL_TRUE, 0, report_size_, report, 0, nullptr, nullptr));
+}
+
+LaunchTimer::LaunchTimer() : start_(os::monotonic_seconds()) {}
+
+double LaunchTimer::end() const { return start_ + kLongestLaunch; }
+
+void LaunchTimer::stop() { seconds_ = os::monotonic_seconds() - start_; }
+
+unsigned LaunchTimer::fitting(size_t done, unsigned wanted) const {
+  const double most = static_cast<double>(done) * kLongestLaunch / std::max(seconds_, 1e-6);
+  return static_cast<unsigned>(std::clamp<double>(most, 1, wanted));
 }
 
 Deadline::Deadline() {

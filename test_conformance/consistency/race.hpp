@@ -15,6 +15,9 @@ inline Scope on_two_devices(RequirementId id) {
   return each_type(id & feature::shared_by_two & can::ContextAccess).in(Stage::Alone);
 }
 
+// The largest that the sides report for the type; nothing if one of them reports none.
+std::optional<size_t> atom_size(Sides sides);
+
 // Where the sides run. While it is alive, the session is that of side 0, which is always a kernel.
 class RaceSetup {
  public:
@@ -28,9 +31,8 @@ class RaceSetup {
   bool all_have(Capabilities capabilities) const;
   bool is_on_cpu(size_t side) const;
   // On memory that is not shared so widely, the all-devices scope stands for the device's.
-  KernelId contention_kernel() const {
-    return all_have(feature::all_devices_scope) ? kernel::contend_all_devices : kernel::contend_legacy;
-  }
+  KernelId contention_kernel() const;
+  size_t max_allocation() const;
 
  private:
   Sides sides_;
@@ -68,10 +70,27 @@ class RaceKernels {
   size_t report_size_;
 };
 
+// Times one launch, so that the next can be sized to stay far below a GPU's watchdog, which may allow only 2 s.
+// No option lengthens a launch.
+class LaunchTimer {
+ public:
+  LaunchTimer();
+  // When the host must leave the memory alone, since fighting for a page can slow a kernel without limit.
+  double end() const;
+  void stop();
+  // How much work fits into a launch, if this one did `done`. It is from 1 to `wanted`.
+  unsigned fitting(size_t done, unsigned wanted) const;
+
+ private:
+  double start_;
+  double seconds_ = 0;
+};
+
 // How long to keep trying for an overlap.
 class Deadline {
  public:
   Deadline();
+  double end() const { return end_; }
   bool has_passed() const;
   // Cases give up sooner after some have seen no overlap, since the machine is then busy.
   static void learn(bool overlapped);

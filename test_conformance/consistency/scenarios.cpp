@@ -44,6 +44,12 @@ Axis<AccessPath> path_axis(std::string_view title, Aliases& aliases, const Endpo
   return axis(title, able);
 }
 
+// The name that a hand-over asks about.
+Name subject_of(Name from, Name to, std::optional<Name> mapped) {
+  if (mapped && !is_pointer(*mapped)) return *mapped;
+  return is_pointer(from) || is_image(to) ? to : from;
+}
+
 class ScenarioRun {
  public:
   ScenarioRun(const Scenario& scenario, Session& first, Session& second)
@@ -66,8 +72,10 @@ class ScenarioRun {
  private:
   // Each choice of names gets memory of its own, so that what one row asks never rests on another's answer.
   void run_names(Size size, const Endpoint& from, const Endpoint& to, std::optional<Name> mapped) {
-    const Name subject = mapped && !is_pointer(*mapped) ? *mapped : !is_pointer(from.name) ? from.name : to.name;
-    Aliases aliases(scenario_.id, size);
+    const Name subject = subject_of(from.name, to.name, mapped);
+    Aliases aliases(scenario_.id, size, subject);
+    if (subject == Name::Image && device().has(feature::images) && !aliases.offers(subject))
+      not_applicable(scenario_.id, "no allocation was aligned as the device's images need");
     if (!aliases.offers(subject) || (scenario_.beside && !aliases.offers(*scenario_.beside))) return;
     for (auto [writer, reader] : subcases(path_axis("writer", aliases, from, Direction::Write),
                                           path_axis("reader", aliases, to, Direction::Read))) {
@@ -75,6 +83,7 @@ class ScenarioRun {
         run_paths(aliases, size, {writer, from.name}, {reader, to.name}, subject, mapped);
       } catch (const Refusal& refusal) {
         settle();
+        if (is_binding_) return not_applicable(scenario_.id, refusal.in_words());
         observations_.add(subject, refusal);
       }
       if (is_violated_) return;
@@ -107,7 +116,12 @@ class ScenarioRun {
         for (size_t round : subcases(counting("round", scenario_.rounds * (settings().thorough ? 8 : 1)))) {
           if (earlier && round % 2 == 1) overwrite(aliases, *earlier);
           plan.holds_back = round % 2 == 0;
-          judge(plan, subject, writes, reads);
+          hold_timers_[{writes.first, reads.first}].repeat([&](Duration wait) {
+            plan.wait = wait;
+            const Handed handed = carry_out(plan);
+            judge(plan, handed, subject, writes, reads);
+            return handed.difference ? std::nullopt : handed.times;
+          });
           if (is_violated_) return;
         }
       }
@@ -127,8 +141,7 @@ class ScenarioRun {
     SETUP(clFinish(queue()));
   }
 
-  void judge(const HandOver& plan, Name subject, Role writes, Role reads) {
-    const Handed handed = carry_out(plan);
+  void judge(const HandOver& plan, const Handed& handed, Name subject, Role writes, Role reads) {
     if (!is_binding_) return observations_.add({subject, writes.first, plan.order, reads.first}, !handed.difference);
     if (!handed.difference) return record_holds(scenario_.id);
     require_sound(writes, Direction::Write);
@@ -156,6 +169,7 @@ class ScenarioRun {
   Session* sessions_[2];
   Staging staging_;
   Observations observations_;
+  std::map<std::pair<AccessPath, AccessPath>, HoldTimer> hold_timers_;  // by writer and reader
   bool is_violated_ = false;
 };
 
