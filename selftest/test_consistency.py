@@ -2,6 +2,7 @@
 
 import csv
 import io
+import json
 import os
 import re
 import shutil
@@ -104,6 +105,55 @@ class Matrix(TestCase):
         cells = self.cells("--model", MODELS / "integrated_gpu.json", *names, launcher=one_cpu)
         for row in ("sync.atomics", "sync.byte-granularity", "sync.kernels-one-device"):
             self.assertEqual(cells[row, "core_fine"]["verdict"], "inconclusive", row)
+
+    def awkward_cells(self, ways, *arguments, status=0, model="integrated_gpu", **keys):
+        """Runs on a model that has been given these awkward ways. No case may fail."""
+        described = json.loads((MODELS / f"{model}.json").read_text())
+        described["devices"][0] |= {"awkward": ways, **keys}
+        (self.folder / "model.json").write_text(json.dumps(described))
+        cells = self.cells("--model", self.folder / "model.json", *arguments, status=status)
+        self.assertNotIn('"outcome":"fail"', self.results.read_text())
+        return cells
+
+    def test_atomics_are_judged_only_within_their_scope(self):
+        ways = {"work_group_atomics": True}
+        for arguments in (["concurrent_kernels", "alias_1c_racing"], ["--thorough"]):
+            with self.subTest(arguments):
+                cells = self.awkward_cells(ways, *arguments, "cap_device_atomic__coarse", model="discrete_gpu")
+                self.assertEqual(cells["cap.device-atomic", "coarse"]["verdict"], "holds")
+
+    def test_kernels_that_never_overlap_prove_nothing(self):
+        cells = self.awkward_cells({"one_kernel_at_a_time": True, "runs": "in_wait"}, "concurrent_*")
+        for row in ("sync.atomics", "sync.byte-granularity", "sync.kernels-one-device"):
+            self.assertEqual(cells[row, "core_fine"]["verdict"], "inconclusive", row)
+
+    def test_sizes_keep_within_tiny_limits(self):
+        ways = {"embedded": True, "max_allocation": 1 << 20, "max_work_group_size": 1}
+        names = ("alias_1d_to_host", "concurrent_blocks", "concurrent_atomic_order", "cap_device_atomic")
+        cells = self.awkward_cells(ways, *names, atom_size=[0, 1, 0, 1 << 17, 64, 1])
+        self.assertEqual(cells["alias.1d", "core_coarse"]["verdict"], "holds")
+        self.assertEqual(cells["cap.device-atomic", "host"]["verdict"], "holds")
+        for row in ("cap.concurrent", "cap.concurrent-atomic-order"):
+            self.assertIn(cells[row, "host"]["verdict"], ("holds", "inconclusive"), row)
+
+    def test_a_slow_device_keeps_its_hand_overs(self):
+        names = ("sync_command_to_command_orders", "sync_command_to_host_after_waiting", "sync_callback")
+        cells = self.awkward_cells({"command_delay_us": 2000}, *(f"{name}__core_fine" for name in names))
+        for row in ("sync.command-to-command", "sync.command-to-host", "sync.callback"):
+            self.assertEqual(cells[row, "core_fine"]["verdict"], "holds", row)
+
+    def test_an_image_may_be_refused(self):
+        cell = self.awkward_cells({"no_images_on_svm": True}, "image_*", "alias_1a")["image.from-buffer", "core_coarse"]
+        self.assertEqual(cell["verdict"], "not-applicable")
+        self.assertIn("clCreateImage refused with CL_INVALID_OPERATION", cell["detail"])
+
+    def test_trouble_is_no_answer(self):
+        cells = self.awkward_cells({"embedded": True, "no_compiler": True}, "alias_*", status=1)
+        self.assertEqual(set(self.answers(cells).values()), {"not-run", "not-applicable"})
+        cells = self.awkward_cells({"fails_every": 97, "failing_calls": "commands"}, "alias_*", status=1)
+        self.assertNotIn(
+            "CL_OUT_OF", "".join(each["detail"] for each in cells.values() if each["verdict"] == "observed")
+        )
 
     def test_the_store_buffering_twin_shows_its_weak_outcome(self):
         for driver in ("intel", "pocl-7.1"):

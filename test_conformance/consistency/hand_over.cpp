@@ -192,7 +192,11 @@ class HandOverRun {
       UNDER(blame_, blocker_->complete());
     }
     // Waiting for the queue could hide a fault by bringing memory up to date, so it is the last resort.
-    if (called.wait_for(50ms + plan_.wait) != std::future_status::ready) UNDER(blame_, clFinish(writing_));
+    if (called.wait_for(50ms + plan_.wait) != std::future_status::ready) {
+      // The time so far says nothing of a driver that runs commands only in a wait.
+      if (blocker_) released_ = Clock::now();
+      UNDER(blame_, clFinish(writing_));
+    }
     UNDER(blame_, note::wait_for_callback(), called.wait());
     judge_attempt(blame_, flushed);
   }
