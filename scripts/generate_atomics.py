@@ -51,8 +51,8 @@ class Variant:
     @property
     def needs(self) -> str:
         features = {"base": "int64_atomics", "extended": "int64_extended_atomics"}
-        language = {"modern": ["modern_c", "device_scope"], "legacy": [], "group": ["modern_c", "!device_scope"]}
-        return " ".join(language[self.family] + [features[name] for name in self.extensions])
+        language = ["modern_c", "device_scope" if self.spans_groups else "!device_scope"] * self.modern
+        return " ".join(language + [features[name] for name in self.extensions])
 
     def takes(self, operation: Operation) -> bool:
         in_dialect = bool(operation.modern) or not self.modern
