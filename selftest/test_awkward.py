@@ -69,7 +69,7 @@ class LackOfResources(AwkwardCase):
                 )
 
     def test_so_are_the_cases_for_which_the_driver_cannot_start(self):
-        run = self.suite("--bridge", *QUICK, unruly="starve start later; starve clSVMAlloc", status=1)
+        run = self.suite("--bridge", *QUICK, unruly="starve start later; starve clCreateContext", status=1)
         self.assert_not_run(run, *run.header["cases"])
 
     def test_so_is_a_thread_that_cannot_start(self):

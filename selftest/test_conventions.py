@@ -159,7 +159,7 @@ class Debugging(TestCase):
         self.assertRegex(
             run.stdout, r"\| coarse0 = clSVMAllocWithPropertiesKHR\(context0, NULL, 0, 4096, .* CL_SUCCESS"
         )
-        self.assertRegex(run.stdout, r"unruly.*\n.*\| clEnqueueSVMMemFill\(queue0, coarse0, .* CL_OUT_OF_RESOURCES")
+        self.assertRegex(run.stdout, r"unruly.*\n.*\| clEnqueueSVMMemFill\(queue0, coarse0, .* CL_INVALID_OPERATION")
         self.assertNotIn("clEnqueueSVMMemFill", self.suite("--bridge", FILL).stdout)
 
     def test_in_process_gives_the_same_lines_and_lets_a_crash_through(self):

@@ -304,8 +304,8 @@ void cut_short(CaseResult& result, Ending ending, std::string reason, const Prog
   const std::string subcase = last.subcase.get();
   result.ending = ending;
   result.reason = in_subcase(subcase, reason);
-  // Whatever follows a call under an open row may be the driver's answer to it.
-  const Blame earlier = ending == Ending::IllegalAccess ? kSetUp : last.last_requirement.load();
+  // Whatever follows a call under an open row may be the driver's answer to it, except trouble in its compiler.
+  const Blame earlier = ending == Ending::IllegalAccess || last.patience == Patience::Building ? kSetUp : last.last_requirement.load();
   const bool is_open = !earlier.is_set_up() && !earlier.is_binding();
   const Blame blame = last.blame;
   if (is_open) {
