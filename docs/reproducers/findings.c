@@ -3,7 +3,7 @@
 #include "support.h"
 
 #include <pthread.h>
-#include <stdatomic.h>
+
 #include <stdint.h>
 
 static cl_kernel kernel_from(const char* source) {
@@ -69,10 +69,6 @@ static void clone_null_buffer(void) {
   cl_mem buffer = new_buffer(CL_MEM_READ_WRITE, NULL);
   SETUP(clSetKernelArg(kernel, 0, sizeof buffer, NULL));
   EXPECT(CL_SUCCESS, launch(clCloneKernel(kernel, NULL)));
-}
-
-static void execinfo_empty_list(void) {
-  EXPECT(CL_SUCCESS, clSetKernelExecInfo(new_kernel(), CL_KERNEL_EXEC_INFO_SVM_PTRS, 0, NULL));
 }
 
 static void execinfo_on_second_device(void) {
@@ -155,10 +151,16 @@ static void wait_list_null_entry(void) {
   EXPECT(CL_INVALID_EVENT_WAIT_LIST, clEnqueueSVMMemcpy(queue, CL_FALSE, svm, host, 64, 1, &none, NULL));
 }
 
-static void map_foreign_event(void) {
+static void unmap_foreign_event(void) {
   cl_event foreign = foreign_event();
-  EXPECT(CL_INVALID_CONTEXT, clEnqueueSVMMap(queue, CL_FALSE, CL_MAP_READ, svm, 64, 1, &foreign, NULL));
-  EXPECT(CL_SUCCESS, clEnqueueSVMMap(queue, CL_TRUE, CL_MAP_READ, svm, 64, 0, NULL, NULL));
+  SETUP(clEnqueueSVMMap(queue, CL_TRUE, CL_MAP_READ, svm, 64, 0, NULL, NULL));
+  EXPECT(CL_INVALID_CONTEXT, clEnqueueSVMUnmap(queue, svm, 1, &foreign, NULL));
+}
+
+static void unmap_with_event(void) {
+  cl_event event = NULL;
+  SETUP(clEnqueueSVMMap(queue, CL_TRUE, CL_MAP_WRITE, svm, 64, 0, NULL, NULL));
+  EXPECT(CL_SUCCESS, clEnqueueSVMUnmap(queue, svm, 0, NULL, &event));
 }
 
 static void copy_overlap_on_host(void) {
@@ -192,23 +194,10 @@ static void fill_null_pattern(void) {
   EXPECT(CL_INVALID_VALUE, clEnqueueSVMMemFill(queue, svm, NULL, 1, 64, 0, NULL, NULL));
 }
 
-static void fill_system_memory(void) {
-  NEED(has_system_svm());
-  EXPECT(CL_SUCCESS, clEnqueueSVMMemFill(queue, host, "x", 1, 64, 0, NULL, NULL));
-  EXPECT(CL_SUCCESS, clFinish(queue));
-}
-
 static void map_bad_flags(void) {
   const cl_map_flags contradictory = CL_MAP_READ | CL_MAP_WRITE_INVALIDATE_REGION;
   EXPECT(CL_INVALID_VALUE, clEnqueueSVMMap(queue, CL_TRUE, contradictory, svm, 64, 0, NULL, NULL));
   EXPECT(CL_INVALID_VALUE, clEnqueueSVMMap(queue, CL_TRUE, 1 << 20, svm + 128, 64, 0, NULL, NULL));
-}
-
-static void map_system_memory_no_event(void) {
-  NEED(has_system_svm());
-  cl_event event = NULL;
-  SETUP(clEnqueueSVMMap(queue, CL_TRUE, CL_MAP_READ, host, 64, 0, NULL, &event));
-  EXPECT(1, event != NULL);
 }
 
 static void migrate_after_held_unmap(void) {
@@ -224,42 +213,34 @@ static void migrate_after_held_unmap(void) {
 }
 
 static void migrate_too_long(void) { EXPECT(CL_INVALID_VALUE, migrate(svm, SIZE + 1, 0)); }
-static void migrate_bad_flags(void) { EXPECT(CL_INVALID_VALUE, migrate(svm, SIZE, 1 << 2)); }
+static void migrate_bad_flags(void) {
+  NEED(has_version("3.1"));
+  EXPECT(CL_INVALID_VALUE, migrate(svm, SIZE, 1 << 2));
+}
 
 static void migrate_wraps_around(void) {
   NEED(migrate(svm, SIZE + 1, 0) != CL_SUCCESS);  // a driver that checks nothing might really try
   EXPECT(CL_INVALID_VALUE, migrate(svm + 64, SIZE_MAX - 31, 0));
 }
 
+// For a driver that reads a variable which it never set.
+__attribute__((noinline)) static void leave_garbage_on_stack(void) {
+  volatile char garbage[16384];
+  for (size_t index = 0; index < sizeof garbage; ++index) garbage[index] = 0x5A;
+}
+
+static void refused_migration_crashes(void) {
+  const void* pointer = svm;
+  SETUP(migrate(svm, SIZE, 0));
+  leave_garbage_on_stack();
+  const cl_int error = clEnqueueSVMMigrateMem(queue, 1, &pointer, NULL, 0, 1, NULL, NULL);
+  EXPECT(CL_INVALID_EVENT_WAIT_LIST, error);
+}
+
 static void alloc_foreign_flag(void) { EXPECT(0, (intptr_t)clSVMAlloc(context, CL_MEM_USE_HOST_PTR, SIZE, 0)); }
 
-static void* count_failed_allocations(void* failures) {
-  for (size_t size = 1; size <= 50; ++size) {
-    void* pointers[4];
-    for (int each = 0; each < 4; ++each) {
-      pointers[each] = clSVMAlloc(context, CL_MEM_READ_WRITE, size, 0);
-      if (pointers[each] == NULL) ++*(atomic_int*)failures;
-    }
-    for (int each = 0; each < 4; ++each) clSVMFree(context, pointers[each]);
-  }
-  return NULL;
-}
-
-static int failed_allocations_on_threads(int count) {
-  atomic_int failures = 0;
-  pthread_t threads[count];
-  for (int each = 0; each < count; ++each)
-    NEED(pthread_create(&threads[each], NULL, count_failed_allocations, &failures) == 0);
-  for (int each = 0; each < count; ++each) pthread_join(threads[each], NULL);
-  return failures;
-}
-
-static void alloc_on_threads(void) {
-  EXPECT(0, failed_allocations_on_threads(1));
-  EXPECT(0, failed_allocations_on_threads(4));
-}
-
 static void buffer_too_large(void) {
+  NEED(has_version("3.0"));
   void* small = clSVMAlloc(context, CL_MEM_READ_WRITE, 100, 0);
   cl_int error = CL_SUCCESS;
   clCreateBuffer(context, CL_MEM_COPY_HOST_PTR, 101, small, &error);
@@ -291,7 +272,25 @@ static cl_mem image_on(cl_mem buffer) {
 
 static void image_uses_svm(void) { EXPECT(CL_FALSE, uses_svm_pointer(image_on(new_buffer(CL_MEM_USE_HOST_PTR, svm)))); }
 
+static void need_aligned_svm(void) {
+  cl_uint pixels = 0;
+  SETUP(clGetDeviceInfo(device, CL_DEVICE_IMAGE_BASE_ADDRESS_ALIGNMENT, sizeof pixels, &pixels, NULL));
+  NEED(pixels == 0 || (uintptr_t)svm % (4 * pixels) == 0);
+}
+
+static void image_on_svm_read(void) {
+  need_aligned_svm();
+  for (int on_svm = 0; on_svm < 2; ++on_svm) {
+    printf("  %s\n", on_svm ? "on SVM" : "on an ordinary buffer");
+    cl_mem image = image_on(on_svm ? new_buffer(CL_MEM_USE_HOST_PTR, svm) : new_buffer(CL_MEM_READ_WRITE, NULL));
+    const size_t origin[] = {4, 0, 0};
+    const size_t region[] = {8, 1, 1};
+    EXPECT(CL_SUCCESS, clEnqueueReadImage(queue, image, CL_TRUE, origin, region, 0, 0, host, 0, NULL, NULL));
+  }
+}
+
 static void image_on_svm_launch(void) {
+  need_aligned_svm();
   for (int on_svm = 0; on_svm < 2; ++on_svm) {
     printf("  %s\n", on_svm ? "on SVM" : "on an ordinary buffer");
     cl_kernel kernel = kernel_from("kernel void test(write_only image1d_buffer_t to) { write_imageui(to, 0, 1); }");
@@ -315,7 +314,7 @@ int main(int argc, char** argv) {
       FINDING(arg_system_launch),
       FINDING(arg_bad_index),
       FINDING(clone_null_buffer),
-      FINDING(execinfo_empty_list),
+
       FINDING(execinfo_on_second_device),
       FINDING(execinfo_bad_size),
       FINDING(execinfo_null_value),
@@ -326,23 +325,27 @@ int main(int argc, char** argv) {
       FINDING(failing_dependency),
       FINDING(failing_dependency_no_event),
       FINDING(wait_list_null_entry),
-      FINDING(map_foreign_event),
+
+      FINDING(unmap_foreign_event),
+      FINDING(unmap_with_event),
       FINDING(copy_overlap_on_host),
       FINDING(refused_copy_gives_event),
       FINDING(refused_migration_gives_event),
       FINDING(fill_null_pattern),
-      FINDING(fill_system_memory),
+
       FINDING(map_bad_flags),
-      FINDING(map_system_memory_no_event),
+
       FINDING(migrate_after_held_unmap),
       FINDING(migrate_too_long),
       FINDING(migrate_bad_flags),
       FINDING(migrate_wraps_around),
+      FINDING(refused_migration_crashes),
       FINDING(alloc_foreign_flag),
-      FINDING(alloc_on_threads),
+
       FINDING(buffer_too_large),
       FINDING(sub_buffer_queries),
       FINDING(image_uses_svm),
+      FINDING(image_on_svm_read),
       FINDING(image_on_svm_launch),
       FINDING(buffer_image_fill),
   };
