@@ -61,6 +61,17 @@ class LackOfResources(AwkwardCase):
         self.assert_not_run(run, "fill_errors__coarse")
         self.assertIn("in place of CL_INVALID_VALUE", run.stdout)
 
+    def test_it_answers_no_open_question_and_only_skips_such_a_case(self):
+        run = self.suite(
+            "--model",
+            support.MODELS / "integrated_gpu.json",
+            "migrate_system_memory",
+            ALLOC,
+            unruly="lack clEnqueueSVMMigrateMem",
+        )
+        self.assertEqual(run.with_verdict("observed"), set())
+        self.assertIn("lack of resources", run.cases["migrate_system_memory__malloc"]["reason"])
+
     def test_so_is_a_worker_that_dies_at_a_limit_of_the_system(self):
         for deed in ("overrun", "starve"):
             with self.subTest(deed):

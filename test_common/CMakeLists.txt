@@ -6,7 +6,7 @@ usvm_generate(generate_door.py OUTPUTS functions.hpp signatures.inc constants.in
 add_library(
   usvm_harness STATIC "${USVM_GENERATED}/functions.hpp"
   calls/c_file.cpp calls/call_log.cpp calls/diagnosis.cpp calls/door.cpp calls/layers.cpp calls/names.cpp calls/pace.cpp
-  calls/signature.cpp calls/transcript.cpp check/data.cpp check/host_access.cpp check/recorder.cpp check/subcases.cpp
+  calls/signature.cpp calls/transcript.cpp check/case_result.cpp check/data.cpp check/host_access.cpp check/recorder.cpp check/subcases.cpp
   registry/plan.cpp registry/registry.cpp runner/console.cpp runner/devices.cpp runner/execution.cpp
   runner/options.cpp runner/reproducers.cpp runner/run.cpp runner/supervisor.cpp
   runner/watchdog.cpp runner/worker.cpp svm/access.cpp svm/allocation.cpp svm/device.cpp svm/kernel.cpp

@@ -231,10 +231,12 @@ __attribute__((noinline)) static void leave_garbage_on_stack(void) {
 
 static void refused_migration_crashes(void) {
   const void* pointer = svm;
-  SETUP(migrate(svm, SIZE, 0));
-  leave_garbage_on_stack();
-  const cl_int error = clEnqueueSVMMigrateMem(queue, 1, &pointer, NULL, 0, 1, NULL, NULL);
-  EXPECT(CL_INVALID_EVENT_WAIT_LIST, error);
+  const size_t size = SIZE;
+  for (cl_uint waits = 0; waits < 2; ++waits) {
+    leave_garbage_on_stack();
+    const cl_int error = clEnqueueSVMMigrateMem(queue, 1, &pointer, &size, 0, waits, NULL, NULL);
+    EXPECT(waits == 0 ? CL_SUCCESS : CL_INVALID_EVENT_WAIT_LIST, error);
+  }
 }
 
 static void alloc_foreign_flag(void) { EXPECT(0, (intptr_t)clSVMAlloc(context, CL_MEM_USE_HOST_PTR, SIZE, 0)); }

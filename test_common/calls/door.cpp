@@ -77,12 +77,6 @@ bool is_repeated_poll(Function function, std::span<const std::uint64_t> argument
   return false;
 }
 
-// Under an open row, such a code may be the driver's answer. A refused allocation is for its caller to judge.
-bool spoils_case(Function function, Blame blame, cl_int status) {
-  return is_shortage(status) && (blame.is_set_up() || blame.is_binding()) &&
-         function != Function::clSVMAllocWithPropertiesKHR;
-}
-
 // Records a call before it is made, and its outcome afterwards.
 class Passage {
  public:
@@ -104,7 +98,9 @@ class Passage {
     const cl_int status = progress().log.end_call(position_, result);
     if (start_ != 0 && status == CL_SUCCESS)
       pace_meter.count(function_, bytes_, os::monotonic_seconds() - start_, progress().pace);
-    if (spoils_case(function_, blame_, status)) note_shortage(position_);
+    // A refused allocation leaves all as it was, so it is for the caller to judge.
+    if (size_t none = 0; is_shortage(status) && function_ != Function::clSVMAllocWithPropertiesKHR)
+      progress().shortage_end.compare_exchange_strong(none, position_ + 1);
     if (is_on_main_thread_ && is_repeated_poll(function_, arguments_, result)) return progress().log.drop(position_);
     tick();
     if (settings().trace) print_call(position_);
@@ -191,12 +187,7 @@ void allow_releases() { --release_holds; }
 
 void make_held_releases() {
   if (release_holds > 0) return;
-  for (const auto& release : std::exchange(held_releases, {})) release();
-}
-
-void note_shortage(size_t position) {
-  size_t none = 0;
-  progress().shortage_end.compare_exchange_strong(none, position + 1);
+  for (const auto& release : std::exchange(held_releases, {})) UNDER(kSetUp, release());
 }
 
 void begin_blame(Blame blame) {

@@ -23,10 +23,6 @@ void hold_releases();
 void allow_releases();
 void make_held_releases();
 
-// Says that the call at this position lacked resources, which ends the case at its next check. The door does this
-// by itself for the error codes that say so.
-void note_shortage(size_t position);
-
 // Calls are set-up, except between these two. They nest; tests use them through the macros of checks.hpp.
 void begin_blame(Blame blame);
 void end_blame();

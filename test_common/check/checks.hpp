@@ -74,8 +74,9 @@ void leave_unchecked(RequirementId id, const std::string& why);
 [[noreturn]] void cannot_run(const std::string& obstacle);
 void end_case_unless(bool passed);
 
-// A call that lacks resources never violates anything: the case ends at its next check, as one that cannot run. This
-// lets it go on, for a test that expects such a call.
+// A call that lacks resources never violates anything: the case ends at its next check, or at the first of these.
+// The second lets it go on, for a test that expects such a call.
+void end_case_at_shortage();
 void accept_shortage();
 
 // Lengthens the watchdog's limit for the rest of the case.

@@ -4,7 +4,6 @@
 #include <functional>
 
 #include "base/formats/run.hpp"
-#include "test_common/calls/progress.hpp"
 
 namespace usvm {
 
@@ -19,11 +18,5 @@ RecorderHooks& recorder_hooks();
 
 // `named` has the case's name, test and types. Speaking of a requirement that is not `declared` is an error.
 CaseResult record_case(CaseResult named, std::span<const RequirementId> declared, const std::function<void()>& body);
-
-// Completes the result of a case that met an obstacle.
-void give_up(CaseResult& result, const std::string& obstacle, const std::string& subcase = "");
-
-// Completes the result of a case that stopped early, given where it had got to.
-void cut_short(CaseResult& result, Ending ending, std::string reason, const Progress& last, const FailedCheck& check);
 
 }  // namespace usvm

@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "base/text.hpp"
-#include "test_common/check/recorder.hpp"
+#include "test_common/check/case_result.hpp"
 
 namespace usvm {
 namespace {

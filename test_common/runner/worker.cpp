@@ -4,7 +4,7 @@
 #include "base/layer_interface.hpp"
 #include "base/text.hpp"
 #include "test_common/calls/diagnosis.hpp"
-#include "test_common/check/recorder.hpp"
+#include "test_common/check/case_result.hpp"
 
 namespace usvm {
 

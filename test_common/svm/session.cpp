@@ -178,7 +178,7 @@ UserEvent::UserEvent() : event_(create(kSetUp, clCreateUserEvent, context())) {
 UserEvent::~UserEvent() {
   complete();
   std::erase(live_user_events, this);
-  UNDER(kSetUp, make_held_releases());
+  make_held_releases();
 }
 
 cl_int UserEvent::complete(cl_int status) {
@@ -191,6 +191,7 @@ cl_int UserEvent::complete(cl_int status) {
 void settle() {
   for (UserEvent* each : live_user_events) each->complete();
   for (const Session* each : live_sessions) each->finish_queues();
+  make_held_releases();
 }
 
 void note_earlier_queues() {

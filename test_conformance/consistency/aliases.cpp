@@ -3,7 +3,6 @@
 #include <utility>
 
 #include "test_conformance/consistency/image_memory.hpp"
-#include "test_conformance/consistency/trouble.hpp"
 
 namespace usvm::scenario {
 namespace {
@@ -30,10 +29,10 @@ Allocation allocate_for(Name subject, Size size) {
   return wants_image(subject) ? allocate_for_image(kFieldSize) : Allocation(type(), kFieldSize);
 }
 
-[[noreturn]] void throw_refusal(Blame blame, cl_int code) {
-  unless_shortage(blame, code);
+[[noreturn]] void throw_refusal(cl_int code) {
+  end_case_at_shortage();
   end_all_blame();
-  throw Refusal{checked_function(), code};
+  throw Refusal{progress().log.at(start_of_checked_calls())->signature().name, code};
 }
 
 }  // namespace
@@ -41,7 +40,7 @@ Allocation allocate_for(Name subject, Size size) {
 void judge_attempt(Blame blame, cl_int code) {
   if (code == CL_SUCCESS) return;
   if (blame.is_set_up() || blame.is_binding()) end_case_unless(expect_success(blame, code));
-  throw_refusal(blame, code);
+  throw_refusal(code);
 }
 
 Pixels::Pixels(Name image, Range range) {
@@ -85,8 +84,7 @@ cl_mem Aliases::create_image(Name name) {
   cl_int error = kUnwrittenError;
   cl_mem made = UNDER(blame_, clCreateImage(context(), CL_MEM_READ_WRITE | (is_direct ? CL_MEM_USE_HOST_PTR : 0),
                                             &format, &shape, is_direct ? memory_.begin() : nullptr, &error));
-  if (error != CL_SUCCESS && !is_shortage(error)) throw_refusal(blame_, error);
-  judge_attempt(blame_, error);
+  if (error != CL_SUCCESS) throw_refusal(error);
   return made;
 }
 

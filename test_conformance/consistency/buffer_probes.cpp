@@ -1,6 +1,5 @@
 // The open questions on buffers that are not hand-overs.
 #include "test_conformance/consistency/aliases.hpp"
-#include "test_conformance/consistency/trouble.hpp"
 
 namespace usvm::scenario {
 namespace {
@@ -39,9 +38,7 @@ USVM_TEST(buffer_offset_pointer_address, "Whether a buffer made past an allocati
 
 // `works` is asked only if the call was accepted.
 void observe_use(RequirementId id, std::string_view call, cl_int code, const std::function<bool()>& works) {
-  const char* outcome = unless_shortage(id, code) != CL_SUCCESS ? ""
-                        : works()                               ? ", with the right bytes"
-                                                                : ", with wrong bytes";
+  const char* outcome = code != CL_SUCCESS ? "" : works() ? ", with the right bytes" : ", with wrong bytes";
   observe(id, formatted("{} {}{}", call, acceptance(code), outcome));
 }
 

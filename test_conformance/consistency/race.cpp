@@ -3,7 +3,6 @@
 #include <bit>
 
 #include "base/os/process.hpp"
-#include "test_conformance/consistency/trouble.hpp"
 
 namespace usvm::race {
 namespace {
@@ -20,8 +19,6 @@ size_t reported_atom_size(const Device& one) {
   if (reported > 16 * MiB) skip_case(formatted("an atom of {} bytes is too large to try", reported));
   return reported;
 }
-
-void require_success(Blame blame, cl_int code) { end_case_unless(expect_success(blame, unless_shortage(blame, code))); }
 
 Session* session_for(Sides sides, size_t side) {
   if (sides != Sides::TwoDevices) return &session();
@@ -95,8 +92,8 @@ void RaceKernels::launch(Blame blame) {
   for (Side& each : kernels_) {
     each.event = cl::Event();
     const Enqueue how = Enqueue{.queue = each.queue, .event = &each.event()}.after(blocker ? blocker->list() : nullptr);
-    require_success(blame, UNDER(blame, each.kernel.enqueue(how)));
-    require_success(blame, UNDER(blame, clFlush(each.queue)));
+    REQUIRE_OK(blame, each.kernel.enqueue(how));
+    REQUIRE_OK(blame, clFlush(each.queue));
   }
 }
 
@@ -105,7 +102,7 @@ cl_int RaceKernels::status(size_t side) const {
 }
 
 void RaceKernels::finish(Blame blame) const {
-  for (const Side& each : kernels_) require_success(blame, UNDER(blame, clFinish(each.queue)));
+  for (const Side& each : kernels_) REQUIRE_OK(blame, clFinish(each.queue));
 }
 
 void RaceKernels::read_report(size_t side, void* report) const {
