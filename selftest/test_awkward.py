@@ -56,6 +56,15 @@ class LackOfResources(AwkwardCase):
                 self.assertIn(f"lack of resources: {place} gave CL_OUT_OF_RESOURCES", run.obstacles[FILL])
                 self.assertIn("fill.capabilities", run.with_verdict("not-run"))
 
+    def test_so_is_one_that_fails_while_it_runs(self):
+        run = self.on_model({"watchdog_us": 1}, "enqueue_eventless__coarse", status=1)
+        self.assert_not_run(run, "enqueue_eventless__coarse")
+
+    def test_allocations_that_fail_now_and_then_prove_nothing(self):
+        run = self.on_model({"fails_every": 2}, "alloc_*", "svmalloc_alignment", status=1)
+        self.assert_not_run(run, "svmalloc_alignment__core_coarse")
+        self.assertNotRegex(run.stdout, "observed .*CL_OUT_OF_RESOURCES")
+
     def test_so_is_an_error_that_it_hides(self):
         run = self.suite("--bridge", "fill_errors__coarse", unruly="lack clEnqueueSVMMemFill", status=1)
         self.assert_not_run(run, "fill_errors__coarse")

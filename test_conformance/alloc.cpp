@@ -63,17 +63,16 @@ USVM_TEST(alloc_null_errcode, "The error code is optional", each_type(req::alloc
       if (pointer != nullptr && error == CL_SUCCESS && each.value.size != 0) clSVMFree(context(), pointer);
       return is_pointer;
     };
+    const Term with_code = gives_pointer(&error);
+    if (is_shortage(error) && each.name == "valid") lack_memory(type(), each.value.size);
     // Without a code, a lack of memory can be told from a fault only because it does not come every time.
-    for (int tries_left = 2;; --tries_left) {
-      const Term with_code = gives_pointer(&error);
-      if (is_shortage(error) && each.name == "valid") lack_memory(type(), each.value.size);
-      const Term is_same = with_code == gives_pointer(nullptr);
-      if (is_same.value == 0 && tries_left > 0) continue;
-      expect(
-          id, is_same, "it gave {}",
-          with_code.value != 0 ? "a pointer with a code, and NULL without" : "NULL with a code, and a pointer without");
-      break;
-    }
+    Term is_same = with_code == gives_pointer(nullptr);
+    for (int tries = 1; tries < 8 && is_same.value == 0; ++tries) is_same = with_code == gives_pointer(nullptr);
+    if (is_same.value == 0 && with_code.value != 0 && gives_pointer(&error).value == 0)
+      lack_memory(type(), each.value.size);
+    expect(
+        id, is_same, "it gave {}",
+        with_code.value != 0 ? "a pointer with a code, and NULL without" : "NULL with a code, and a pointer without");
   }
 }
 
@@ -199,7 +198,8 @@ USVM_TEST(alloc_above_max, "A size above the old limit gives usable memory or an
           each_type(req::alloc_above_max).in(Stage::Alone)) {
   constexpr RequirementId id = req::alloc_above_max;
   expect_long_computation();
-  for (size_t size : subcases(sizes_above_limit())) {
+  const Axis<size_t> sizes = sizes_above_limit();
+  for (size_t size : subcases(sizes)) {
     cl_int error = kUnwrittenError;
     const Allocation memory = Allocation::adopt(type(), UNDER(id, call_allocate({.size = size}, &error)), size);
     if (memory.begin() == nullptr) {
@@ -212,6 +212,8 @@ USVM_TEST(alloc_above_max, "A size above the old limit gives usable memory or an
       if (!UNDER(id, runs_out_at_first_use(memory))) expect_usable(id, memory);
     }
   }
+  if (sizes.values.front() != device().max_allocation + 1)
+    note_evidence(id, "the size just above the limit was not tried");
 }
 
 }  // namespace

@@ -80,6 +80,8 @@ USVM_TEST(alloc_type_not_on_device, "The associated device must have the type",
 std::string fate_of(RequirementId id, const AllocationCall& call, size_t alignment = 1) {
   cl_int error = kUnwrittenError;
   void* pointer = UNDER(id, call_allocate(call, &error));
+  if (pointer == nullptr && is_shortage(error))
+    skip_case("lack of resources: the allocation gave " + error_name(error));
   if (pointer == nullptr) return error == CL_SUCCESS ? "NULL with CL_SUCCESS" : acceptance(error);
   const bool is_honoured = as_number(pointer) % alignment == 0;
   clSVMFree(call.where, pointer);

@@ -68,8 +68,8 @@ USVM_TEST(query_platform_types, "The platform's table is well formed, and each e
     auto has_it = [&](const Device* each) { return index < each->table.size() && each->table[index] != 0; };
     const bool is_found = std::ranges::any_of(devices_with_extension(), has_it);
     // Before OpenCL 3.0, the list of all devices leaves the custom ones out.
-    if (!is_found && !device_ids(device().platform, CL_DEVICE_TYPE_CUSTOM).empty())
-      return leave_unchecked(req::query_type_has_device, "a custom device may have the type, and the suite tests none");
+    if (!is_found && !device().has(feature::opencl_30) && !device_ids(device().platform, CL_DEVICE_TYPE_CUSTOM).empty())
+      cannot_run("only a custom device can have one of the types, and the suite does not ask those");
     expect(req::query_type_has_device, is_found, "no device has this type");
   }
 }

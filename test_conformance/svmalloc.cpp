@@ -44,21 +44,27 @@ USVM_TEST(svmalloc_success, "clSVMAlloc gives usable memory for each access flag
 
 USVM_TEST(svmalloc_alignment, "It has the alignment asked for, or that of the largest type",
           each_type(req::svmalloc_alignment)) {
+  constexpr RequirementId id = req::svmalloc_alignment;
   std::vector<Allocation> alive;
   std::vector<size_t> asked = alignments().values;
   asked.push_back(0);
+  std::set<std::string> refused;
+  bool took_any = !runs_every_subcase();
   for (auto [alignment, size] : subcases(axis("alignment", asked), axis<size_t>("size", {1, 24, 65539}))) {
-    constexpr RequirementId id = req::svmalloc_alignment;
     void* pointer = UNDER(id, clSVMAlloc(context(), type().core_flags, size, static_cast<cl_uint>(alignment)));
-    if (pointer != nullptr) {
-      expect_aligned(id, alive.emplace_back(Allocation::adopt(type(), pointer, size)).begin(),
-                     alignment == 0 ? device().largest_data_type : alignment);
-    } else {  // a driver may refuse an alignment that it cannot support
-      expect_aligned(id, alive.emplace_back(expect_core_allocation(id, type().core_flags, size)).begin(),
-                     device().largest_data_type);
-      note_evidence(id, formatted("the alignment {} is refused", alignment));
+    if (pointer == nullptr && alignment != 0) {  // a driver may refuse one that it cannot support
+      alive.emplace_back(type(), size);
+      refused.insert(std::to_string(alignment));
+      continue;
     }
+    if (pointer == nullptr) lack_memory(type(), size);
+    took_any |= alignment != 0;
+    expect_aligned(id, alive.emplace_back(Allocation::adopt(type(), pointer, size)).begin(),
+                   alignment == 0 ? device().largest_data_type : alignment);
   }
+  if (!took_any) cannot_run("clSVMAlloc refuses every alignment but 0");
+  if (!refused.empty())
+    note_evidence(id, "refused alignments: " + joined(std::vector(refused.begin(), refused.end()), ", "));
 }
 
 USVM_TEST(svmalloc_errors, "A malformed call of clSVMAlloc gives NULL",

@@ -77,7 +77,7 @@ size_t CallLog::begin_call(Function function, Blame blame, bool is_on_other_thre
 }
 
 cl_int CallLog::end_call(size_t position, std::uint64_t result) {
-  if (position == kCapacity) return CL_SUCCESS;
+  if (position == kCapacity) return kUnwrittenError;
   CallHeading& heading = heading_at(position);
   const Signature& signature = signature_of(heading.function);
   const size_t count = signature.parameters.size();

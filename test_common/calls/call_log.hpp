@@ -66,7 +66,7 @@ class CallLog {
   void clear() { end_ = 0, has_lost_calls_ = false; }
   // Yields the entry's position.
   size_t begin_call(Function function, Blame blame, bool is_on_other_thread, std::span<const std::uint64_t> arguments);
-  // Yields the call's status, or CL_SUCCESS if it has none.
+  // Yields the call's status, which is CL_SUCCESS if it has none, and unknown if the log had no room for it.
   cl_int end_call(size_t position, std::uint64_t result);
   // For the calls from this one on.
   void mark_wrong(size_t position);

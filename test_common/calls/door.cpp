@@ -1,5 +1,6 @@
 #include "test_common/calls/door.hpp"
 
+#include <algorithm>
 #include <cstdio>
 #include <mutex>
 #include <thread>
@@ -63,11 +64,15 @@ void print_call(size_t position) {
   if (call) std::fputs(trace.transcript->add(*call).listed().c_str(), stdout);
 }
 
+bool is_poll(Function function, std::span<const std::uint64_t> arguments, cl_int status) {
+  return function == Function::clGetEventInfo && arguments[1] == CL_EVENT_COMMAND_EXECUTION_STATUS &&
+         arguments[3] != 0 && status == CL_SUCCESS;
+}
+
 // A loop that polls one or two events would fill the log, so a poll stays only if it brings news.
-bool is_repeated_poll(Function function, std::span<const std::uint64_t> arguments, std::uint64_t result) {
+bool is_repeated_poll(Function function, std::span<const std::uint64_t> arguments, cl_int status) {
   static std::pair<std::uint64_t, cl_int> recent[2];
-  const bool is_poll = function == Function::clGetEventInfo && arguments[1] == CL_EVENT_COMMAND_EXECUTION_STATUS;
-  if (!is_poll || result != CL_SUCCESS || arguments[3] == 0) {
+  if (!is_poll(function, arguments, status)) {
     recent[0] = recent[1] = {};
     return false;
   }
@@ -75,6 +80,23 @@ bool is_repeated_poll(Function function, std::span<const std::uint64_t> argument
   if (poll == recent[0] || poll == recent[1]) return true;
   recent[1] = std::exchange(recent[0], poll);
   return false;
+}
+
+// Whether the call lacked resources, or shows that an earlier command did. A refused allocation leaves all as it was,
+// so that is for the caller to judge.
+bool shows_shortage(Function function, std::span<const std::uint64_t> arguments, cl_int status) {
+  if (is_poll(function, arguments, status)) return is_shortage(*reinterpret_cast<const cl_int*>(arguments[3]));
+  if (status != CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST)
+    return is_shortage(status) && function != Function::clSVMAllocWithPropertiesKHR;
+  const std::vector<Parameter>& parameters = signature_of(function).parameters;
+  const auto list = std::ranges::find(parameters, "const cl_event*", &Parameter::type);
+  const auto* events =
+      list == parameters.end() ? nullptr : reinterpret_cast<const cl_event*>(arguments[list - parameters.begin()]);
+  return events != nullptr && std::any_of(events, events + list->count(arguments), [](cl_event event) {
+           cl_int own = CL_SUCCESS;
+           table().clGetEventInfo(event, CL_EVENT_COMMAND_EXECUTION_STATUS, sizeof own, &own, nullptr);
+           return is_shortage(own);
+         });
 }
 
 // Records a call before it is made, and its outcome afterwards.
@@ -98,10 +120,9 @@ class Passage {
     const cl_int status = progress().log.end_call(position_, result);
     if (start_ != 0 && status == CL_SUCCESS)
       pace_meter.count(function_, bytes_, os::monotonic_seconds() - start_, progress().pace);
-    // A refused allocation leaves all as it was, so it is for the caller to judge.
-    if (size_t none = 0; is_shortage(status) && function_ != Function::clSVMAllocWithPropertiesKHR)
+    if (size_t none = 0; shows_shortage(function_, arguments_, status))
       progress().shortage_end.compare_exchange_strong(none, position_ + 1);
-    if (is_on_main_thread_ && is_repeated_poll(function_, arguments_, result)) return progress().log.drop(position_);
+    if (is_on_main_thread_ && is_repeated_poll(function_, arguments_, status)) return progress().log.drop(position_);
     tick();
     if (settings().trace) print_call(position_);
     if (!is_on_main_thread_ || blame_.is_set_up()) return;

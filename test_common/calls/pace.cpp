@@ -16,11 +16,10 @@ void Pace::add(const Pace& more, double times) {
 bool involves_device(const Signature& signature) { return signature.name.starts_with("clEnq") || signature.is_wait(); }
 
 size_t bytes_involved(const Signature& signature, std::span<const std::uint64_t> arguments) {
-  constexpr std::uint64_t kMostInUse = std::uint64_t{5} << 30;  // larger sizes are only there to be refused
-  const auto found = std::ranges::find(signature.parameters, Role::Memory, &Parameter::role);
-  const Parameter& memory = found == signature.parameters.end() ? signature.result : *found;
-  const size_t size = memory.role == Role::Memory ? memory.count(arguments) : 0;
-  return size <= kMostInUse ? size : 0;
+  constexpr size_t kLargestUsual = 64 << 20;  // most larger allocations are only there to be refused
+  const auto memory = std::ranges::find(signature.parameters, Role::Memory, &Parameter::role);
+  if (involves_device(signature) && memory != signature.parameters.end()) return memory->count(arguments);
+  return signature.result.role == Role::Memory ? std::min(signature.result.count(arguments), kLargestUsual) : 0;
 }
 
 void PaceMeter::count(Function function, size_t bytes, double seconds, Pace& totals) {

@@ -18,7 +18,7 @@ struct Pace {
 
 // Whether the time of this function's calls says anything about the device's speed.
 bool involves_device(const Signature& signature);
-// The size of the memory that a call works on or allocates; 0 if there is none, or no device could have that much.
+// The size of the memory that a command works on, or that a call allocates or maps; 0 if there is none.
 size_t bytes_involved(const Signature& signature, std::span<const std::uint64_t> arguments);
 
 // Work counts once it has been waited for.

@@ -56,16 +56,15 @@ void give_up_at_shortage(CaseResult& result, const Progress& last) {
   const size_t position = last.shortage_end - 1;
   const std::optional<LoggedCall> call = last.log.at(position);
   const std::string lack =
-      "lack of resources" + (call ? formatted(": {} gave {}", call->signature().name, error_name(call->status)) : "");
-  // That answers no open question, but an open row never keeps a run from passing.
-  if (call && !call->blame.is_set_up() && !call->blame.is_binding()) {
-    withdraw_unfinished(result, result.reason = lack);
-    result.outcome = outcome_of(result);
-    return;
-  }
+      !call || !is_shortage(call->status)
+          ? "lack of resources: a command failed while it ran"
+          : formatted("lack of resources: {} gave {}", call->signature().name, error_name(call->status));
   std::string none;
   result.diagnosis = diagnose(last, {Symptom::WrongCode, last.subcase_begin, position, position + 1}, none);
-  give_up(result, lack, last.subcase.get());
+  if (!call || call->blame.is_set_up() || call->blame.is_binding()) return give_up(result, lack, last.subcase.get());
+  // That answers no open question, but an open row never keeps a run from passing.
+  withdraw_unfinished(result, result.reason = lack);
+  result.outcome = outcome_of(result);
 }
 
 void give_up(CaseResult& result, const std::string& obstacle, const std::string& subcase) {

@@ -199,7 +199,7 @@ void Supervisor::finish_job(Slot& slot, CaseResult result) {
   const Stage stage = job.planned->test->scope.stage;
   // A command that lacked resources may leave its context unfit for more.
   const bool is_spent =
-      (stage == Stage::Hazardous && failed) || (!result.obstacle.empty() && !result.diagnosis.empty());
+      (stage == Stage::Hazardous && failed) || (result.ending == Ending::Completed && !result.diagnosis.empty());
   if (slot.worker->has_ended() || stage == Stage::Undefined || is_spent) retire(slot);
 }
 
