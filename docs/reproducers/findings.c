@@ -163,6 +163,19 @@ static void unmap_with_event(void) {
   EXPECT(CL_SUCCESS, clEnqueueSVMUnmap(queue, svm, 0, NULL, &event));
 }
 
+static void unmap_does_not_wait(void) {
+  SETUP(clEnqueueSVMMap(queue, CL_TRUE, CL_MAP_WRITE, svm, 64, 0, NULL, NULL));
+  cl_event gate = user_event(context, CL_SUBMITTED);
+  cl_event marker = NULL;
+  SETUP(clEnqueueSVMUnmap(queue, svm, 1, &gate, NULL));
+  SETUP(clEnqueueMarkerWithWaitList(queue, 0, NULL, &marker));
+  SETUP(clFlush(queue));
+  sleep(1);
+  cl_int status = CL_QUEUED;
+  SETUP(clGetEventInfo(marker, CL_EVENT_COMMAND_EXECUTION_STATUS, sizeof status, &status, NULL));
+  EXPECT(0, status == CL_COMPLETE);
+}
+
 static void copy_overlap_on_host(void) {
   EXPECT(CL_MEM_COPY_OVERLAP, clEnqueueSVMMemcpy(queue, CL_TRUE, host + 1, host, 2, 0, NULL, NULL));
 }
@@ -329,7 +342,9 @@ int main(int argc, char** argv) {
       FINDING(wait_list_null_entry),
 
       FINDING(unmap_foreign_event),
-      FINDING(unmap_with_event),
+            FINDING(unmap_with_event),
+      FINDING(unmap_does_not_wait),
+
       FINDING(copy_overlap_on_host),
       FINDING(refused_copy_gives_event),
       FINDING(refused_migration_gives_event),
