@@ -35,7 +35,6 @@ void race(size_t most_rounds, const std::function<void(size_t thread, size_t rou
   std::latch ready(kThreadCount + 1);
   std::atomic<bool> have_all_started = false;
   FirstFailure failures[kThreadCount];
-
   restart_log();  // the rehearsal would only distract
   rule_out_reproducer("the failure needs several threads at once");
   auto work = [&](size_t thread) {

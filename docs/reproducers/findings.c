@@ -329,7 +329,6 @@ int main(int argc, char** argv) {
       FINDING(arg_system_launch),
       FINDING(arg_bad_index),
       FINDING(clone_null_buffer),
-
       FINDING(execinfo_on_second_device),
       FINDING(execinfo_bad_size),
       FINDING(execinfo_null_value),
@@ -342,23 +341,19 @@ int main(int argc, char** argv) {
       FINDING(wait_list_null_entry),
 
       FINDING(unmap_foreign_event),
-            FINDING(unmap_with_event),
+      FINDING(unmap_with_event),
       FINDING(unmap_does_not_wait),
-
       FINDING(copy_overlap_on_host),
       FINDING(refused_copy_gives_event),
       FINDING(refused_migration_gives_event),
       FINDING(fill_null_pattern),
-
       FINDING(map_bad_flags),
-
       FINDING(migrate_after_held_unmap),
       FINDING(migrate_too_long),
       FINDING(migrate_bad_flags),
       FINDING(migrate_wraps_around),
       FINDING(refused_migration_crashes),
       FINDING(alloc_foreign_flag),
-
       FINDING(buffer_too_large),
       FINDING(sub_buffer_queries),
       FINDING(image_uses_svm),

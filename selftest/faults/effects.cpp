@@ -130,7 +130,6 @@ Effect jump_the_queue() {
     early.event = nullptr;
     early.run();
     next.clFinish(early.queue);
-
     call.status = early.status;
     if (call.succeeded() && (call.event != nullptr || call.wait_count != 0)) Sequence(call).marker();
   });

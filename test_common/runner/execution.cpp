@@ -44,9 +44,8 @@ DeviceDescription begin_execution(const Options& options) {
   os::keep_freed_memory();
 
   const bool traces = std::exchange(settings().trace, false);  // a trace is about cases
-    open_chosen_device(options);
+  open_chosen_device(options);
   os::keep_backtrace_on_abort();
-
   const DeviceDescription device = platform().description();
   settings().trace = traces;
   recorder_hooks().settle = settle;

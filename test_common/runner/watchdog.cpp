@@ -64,7 +64,6 @@ bool Watchdog::charge(const os::Activity& activity, const Limits& limits, double
   const double elapsed = std::min(now - std::exchange(last_look_, now), kLongestLook);
   const double cpu_before = std::exchange(cpu_seconds_, activity.cpu_seconds);
   if (activity.stopped || cpu_before < 0) return false;
-
   const double computing = std::clamp(activity.cpu_seconds - cpu_before, 0.0, elapsed);
   const double asleep = activity.runnable ? 0 : elapsed - computing;
   share_used_ += (asleep / limits.asleep + computing / limits.computing) / scale;

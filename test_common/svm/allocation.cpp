@@ -33,7 +33,6 @@ void* allocate_for_setup(const SvmType& type, size_t size, const AllocationOptio
   if (pointer == nullptr && is_shortage(error)) lack_memory(type, size);
   const std::string failure = formatted("allocating {} bytes of {} gave {} and {}", size, type.label,
                                         pointer == nullptr ? "NULL" : "a pointer", error_name(error));
-
   if (error != CL_SUCCESS && type.origin == Origin::Table) expect_success(kSetUp, error);
   fail_setup(failure, returned(pointer) != nullptr);
 }

@@ -13,16 +13,13 @@ Programs::Build Programs::build(const std::vector<const KernelFile*>& files, con
   const char* text = source.c_str();
 
   const MorePatience patience(Patience::Building);
-
   cl_int error = CL_SUCCESS;
   Build built{cl::Program(UNDER(kSetUp, clCreateProgramWithSource(context_, 1, &text, nullptr, &error)))};
   if (error == CL_SUCCESS) {
     error = UNDER(kSetUp, clBuildProgram(built.program(), static_cast<cl_uint>(devices_.size()), devices_.data(),
                                          files.front()->modern ? modern_option : "", nullptr, nullptr));
   }
-
   os::keep_backtrace_on_abort();
-
   if (error != CL_SUCCESS) {
     auto get_info = [&](cl_program program, auto... rest) {
       return clGetProgramBuildInfo(program, device.id, rest...);

@@ -120,7 +120,6 @@ void CommandFixture::prepare(Command command) {
 
 cl_int CommandFixture::call(const Enqueue& how) {
   void* none = nullptr;
-
   const cl_mem_migration_flags to_host = command_ == MigrateToHost ? CL_MIGRATE_MEM_OBJECT_HOST : 0;
   switch (command_) {
     case CopyIn:

@@ -70,7 +70,6 @@ class CommandFixture {
 
  private:
   cl_int call(const Enqueue& how);
-
   void clean_up();
 
   CopyFunction copy_;

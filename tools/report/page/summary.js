@@ -34,7 +34,6 @@ function brokenList(run) {
     const endings = new Set(evidence.map((result) => result.ending).filter((ending) => ending !== "completed"));
     const gist = defect.gist.replace(/^(crash|hang): /, ""); // the tag before it says so
     const force = rowsById.get(defect.row)?.force;
-
     return element(
       "li",
       defectButton(
