@@ -12,7 +12,7 @@ from usvm_build import catalogue  # noqa: E402
 
 DRIVER_FOLDER = next((path.parent for name, path in support.DRIVERS.items() if name != "default"), None)
 BENCH = score_faults.Bench(support.BUILD.resolve(), DRIVER_FOLDER)
-# These look like a lack of resources, or like a stale answer of the pointer query. They still keep the run from passing.
+# These look like a lack of resources, or a stale answer of the pointer query. They still keep the run from passing.
 UNPROVABLE = (
     "alloc.success/shared-above-16-MiB-fails",
     "enqfree.default/at-most-16",

@@ -6,6 +6,13 @@
 
 #include <stdint.h>
 
+// Or a later one.
+static int has_version(const char* number) {
+  char text[1024];
+  SETUP(clGetDeviceInfo(device, CL_DEVICE_VERSION, sizeof text, text, NULL));
+  return strncmp(text + strlen("OpenCL "), number, strlen(number)) >= 0;
+}
+
 static cl_kernel kernel_from(const char* source) {
   cl_program program = clCreateProgramWithSource(context, 1, &source, NULL, NULL);
   alarm(60);  // for a slow compiler

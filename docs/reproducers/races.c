@@ -1,7 +1,8 @@
 // Faults that show in only some rounds, more often on a busy machine. See ../driver-findings.md.
-//   cc races.c -lOpenCL && [PLATFORM=Intel] ./a.out [NAME]
+//   cc races.c -lOpenCL -lpthread && [PLATFORM=Intel] ./a.out [NAME]
 #include "support.h"
 
+#include <pthread.h>
 #include <time.h>
 
 // Repeats until a round goes wrong, or the time is up.
@@ -73,8 +74,21 @@ static void sub_device_finish_returns_early(void) {
   EXPECT(0, wrong_rounds(finish_waits_for_copy));
 }
 
+static void* allocate_and_free(void* nothing) {
+  for (int round = 0; round < 400; ++round) clSVMFree(context, clSVMAlloc(context, CL_MEM_READ_WRITE, 16, 0));
+  return nothing;
+}
+
+// The fault is a crash or a hang.
+static void alloc_on_threads(void) {
+  alarm(12 * SECONDS);  // each call may cross a network
+  pthread_t threads[4];
+  for (int index = 0; index < 4; ++index) NEED(pthread_create(&threads[index], NULL, allocate_and_free, NULL) == 0);
+  for (int index = 0; index < 4; ++index) pthread_join(threads[index], NULL);
+}
+
 int main(int argc, char** argv) {
   const Finding findings[] = {FINDING(blocking_copy_reads_early), FINDING(blocking_write_returns_early),
-                              FINDING(sub_device_finish_returns_early)};
+                              FINDING(sub_device_finish_returns_early), FINDING(alloc_on_threads)};
   return run_findings(findings, sizeof findings / sizeof *findings, argc > 1 ? argv[1] : NULL);
 }

@@ -53,13 +53,6 @@ static int has_system_svm(void) {
   return (bits & CL_DEVICE_SVM_FINE_GRAIN_SYSTEM) != 0;
 }
 
-// Or a later one.
-static int has_version(const char* number) {
-  char text[1024];
-  SETUP(clGetDeviceInfo(device, CL_DEVICE_VERSION, sizeof text, text, NULL));
-  return strncmp(text + strlen("OpenCL "), number, strlen(number)) >= 0;
-}
-
 // The first device of the first platform whose name contains $PLATFORM.
 static void open_device(void) {
   const char* wanted = getenv("PLATFORM");

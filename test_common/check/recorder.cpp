@@ -21,7 +21,7 @@ bool is_in_case = false;
 CaseResult current_case;
 std::span<const RequirementId> declared_requirements;
 std::map<std::string, std::string> last_failed_subcases;  // by requirement
-std::map<RequirementId, std::string> reasons_unchecked;
+std::map<std::uint16_t, std::string> reasons_unchecked;  // by the requirement's index
 
 Finding& declared_finding(RequirementId id) {
   if (std::ranges::count(declared_requirements, id) == 0)
@@ -187,7 +187,7 @@ void not_applicable(RequirementId id, const std::string& why) {
 
 void leave_unchecked(RequirementId id, const std::string& why) {
   declared_finding(id);
-  reasons_unchecked.emplace(id, why);
+  reasons_unchecked.emplace(id.index, why);
 }
 
 void end_case_at_shortage() {
@@ -259,8 +259,8 @@ CaseResult record_case(CaseResult named, std::span<const RequirementId> declared
   is_in_case = false;
   end_all_blame();
   if (has_shortage(progress())) give_up_at_shortage(current_case, progress());
-  for (const auto& [id, why] : reasons_unchecked) {
-    Finding& finding = finding_for(current_case, requirement(id));
+  for (const auto& [index, why] : reasons_unchecked) {
+    Finding& finding = finding_for(current_case, requirement(RequirementId{index}));
     if (finding.verdict != Verdict::Violated) finding = {finding.requirement, Verdict::NotRun, why};
   }
   if (current_case.ending == Ending::Completed) current_case.outcome = outcome_of(current_case);
