@@ -3,7 +3,6 @@
 #include "support.h"
 
 #include <pthread.h>
-
 #include <stdint.h>
 
 // Or a later one.

@@ -21,7 +21,7 @@ bool is_in_case = false;
 CaseResult current_case;
 std::span<const RequirementId> declared_requirements;
 std::map<std::string, std::string> last_failed_subcases;  // by requirement
-std::map<std::uint16_t, std::string> reasons_unchecked;  // by the requirement's index
+std::map<std::uint16_t, std::string> reasons_unchecked;   // by the requirement's index
 
 Finding& declared_finding(RequirementId id) {
   if (std::ranges::count(declared_requirements, id) == 0)
