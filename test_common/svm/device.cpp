@@ -1,7 +1,6 @@
 #include "test_common/svm/device.hpp"
 
 #include <algorithm>
-
 #include <cstdio>
 
 #include "base/text.hpp"
