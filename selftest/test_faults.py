@@ -45,6 +45,9 @@ class Coverage(support.TestCase):
         faults = [fault for fault in BENCH.faults() if not fault.racing]
         suite = score_faults.OurSuite(BENCH, support.SUITE, look_elsewhere=False)
         outcomes = score_faults.score(BENCH, suite, faults, jobs=2)
+        # Two runs at once may leave a race no CPU for its second side.
+        missed = [fault for fault in faults if "concurrent" in fault.name and outcomes[fault] == Outcome.UNNOTICED]
+        outcomes |= score_faults.score(BENCH, suite, missed, jobs=1)
         others = {
             fault.name: outcome
             for fault, outcome in outcomes.items()

@@ -164,7 +164,8 @@ class UnrulyMachine(TestCase):
         self.assertNotIn("PASSED", run.stdout)
 
     def test_a_disk_that_fills_during_the_run(self):
-        options = ("--bridge", "--in-process", *QUICK)  # the limit would also deny a worker its shared memory
+        # The limit would also deny a worker its shared memory, and the compiler its files.
+        options = ("--bridge", "--in-process", *(word for word in QUICK if word != FILL))
         lines = self.suite(*options).path.read_bytes().splitlines(keepends=True)
         room = sum(map(len, lines[:3])) + len(lines[3]) // 2
 

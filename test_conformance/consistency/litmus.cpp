@@ -71,7 +71,8 @@ class LitmusRun {
 
   void run() {
     blame_ = choose_blame();
-    // The first launch may compile, so the host does not come to it, and the deadline starts after it.
+    // The first launch may compile, and the second shows the true cost. The host comes to neither.
+    run_once({});
     run_once({});
     const Deadline deadline;
     do run_once(deadline.end());

@@ -34,7 +34,7 @@ bool Oracle::set_argument(const Step& step) {
   const size_t memory = place->memory;
   if (is_buffer(memory)) place->offset = 0;
   const bool points_to_words = function_of(step.kind) == KernelFunction::Follow && step.detail == 1;
-  if (points_to_words && place->offset % kWordSize != 0) return false;
+  if (points_to_words) place->offset -= place->offset % kWordSize;
   if (memory != 0 && !allows(memory, AccessPath::Kernel, Direction::Read) &&
       !allows(memory, AccessPath::Kernel, Direction::Write))
     return false;

@@ -119,6 +119,15 @@ class Shrinker {
     attempt_on_all([](Step& step) { step.offset = step.other_offset = 0; });
     attempt_on_all([](Step& step) { step.kind &= is_on_kernel(step) ? ~1U : ~0U; });       // one twin
     attempt_on_all([](Step& step) { step.kind %= is_on_kernel(step) ? 2 : UINT32_MAX; });  // the copying kernel
+    // The same, with a range that suits the arguments of the other kernels, which may both point to one address.
+    attempt_on_all([](Step& step) {
+      if (!is_on_kernel(step) || step.kind < 2) return;
+      step.kind %= 2;
+      if (step.action != Action::Launch) return;
+      step.offset = sizeof(void*);
+      step.other_offset = 0;
+      step.size = sizeof(cl_uint);
+    });
     for (std::uint32_t most : {16, 64, 256, 4096}) {
       if (attempt_on_all([&](Step& step) { step.size = std::min(step.size, most); })) break;
     }

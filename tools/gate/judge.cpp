@@ -292,7 +292,7 @@ std::string describe_failure(const CaseResult& result, std::string_view requirem
     return each.requirement == requirement && each.verdict == Verdict::Violated;
   });
   const Requirement* row = find_requirement(requirement);
-  return (row == nullptr ? "" : formatted("({}) ", describe_standing(*row))) +
+  return (row == nullptr ? "" : describe_standing(*row) + "; ") +
          describe_evidence({&result, finding == result.findings.end() ? nullptr : &*finding}) +
          (result.retry == Retry::FollowsCase ? "\nit passed alone, and failed after " + result.follows : "");
 }
