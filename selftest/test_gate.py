@@ -273,7 +273,8 @@ class AgainstKnownFailure(GateCase):
             self.results.fail(name, "map.bad-flags")
         self.assertIn("1 reason marked UNREVIEWED", self.record())
         updated = self.baseline.read_text()
-        edited_part = "# ours\n[known failures]\nfill.*: bug #7\nmap.bad-flags: UNREVIEWED (core since 2.0; got 0, expected -30)\n"
+        added = "map.bad-flags: UNREVIEWED (core since 2.0; got 0, expected -30)"
+        edited_part = f"# ours\n[known failures]\nfill.*: bug #7\n{added}\n"
         self.assertEqual(updated.partition("\n[inventory]")[0], f"usvm-baseline 1\n{edited_part}\n# inside\n# after\n")
         self.record()
         self.assertEqual(self.baseline.read_text(), updated)
