@@ -11,8 +11,6 @@ using namespace std::chrono_literals;
 
 // On a device that takes longer than this for a hand-over, every held command is held for as long as it takes.
 constexpr Duration kQuickHandOver = 1ms;
-// DelayedCompletion adds this by itself.
-constexpr Duration kLeastDelay = 150us;
 
 bool is_out_of_order(Order order) {
   return order == Order::Barrier || order == Order::UnorderedEvent || order == Order::UnorderedMarker;
@@ -125,7 +123,7 @@ class HandOverRun {
   void release_for_wait() {
     if ((plan_.writer.path() != AccessPath::Kernel && !is_slow()) || plan_.neighbour != nullptr) return release();
     held_since_ = Clock::now();
-    completer_.emplace(*blocker_, CL_COMPLETE, std::max(plan_.wait, kLeastDelay) - kLeastDelay);
+    completer_.emplace(*blocker_, CL_COMPLETE, std::max(plan_.wait - DelayedCompletion::kHeadStart, Duration::zero()));
   }
 
   void order() {

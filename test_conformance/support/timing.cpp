@@ -53,7 +53,7 @@ std::thread start_thread(std::function<void()> work) {
 }
 
 DelayedCompletion::DelayedCompletion(UserEvent& blocker, cl_int status, Duration delay)
-    : completer_(start_thread([this, &blocker, status, deadline = Clock::now() + delay + microseconds(150)] {
+    : completer_(start_thread([this, &blocker, status, deadline = Clock::now() + delay + kHeadStart] {
         std::unique_lock lock(mutex_);
         wake_.wait_until(lock, deadline, [&] { return is_awaited_; });
         lock.unlock();

@@ -30,7 +30,9 @@ std::thread start_thread(std::function<void()> work);
 // Completes a user event from another thread, while this one is inside a blocking call.
 class DelayedCompletion {
  public:
-  // It waits a little longer than `delay`, so that this thread can get into the call.
+  // It waits this much longer than `delay`, so that this thread can get into the call.
+  static constexpr Duration kHeadStart = std::chrono::microseconds(150);
+
   explicit DelayedCompletion(UserEvent& blocker, cl_int status = CL_COMPLETE, Duration delay = {});
   ~DelayedCompletion();
 
